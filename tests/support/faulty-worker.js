@@ -27,7 +27,10 @@ async function faulty(name, call) {
 
 let wrapped;
 function wrap(env) {
-  const { SEEN, EVENTS, LEDGER } = env;
+  const { SEEN, EVENTS, LEDGER, OUTSIDE } = env;
+  const callLedger = (source, url, init) =>
+    OUTSIDE?.fetch(url, { ...init, headers: { source } }) ??
+    LEDGER.getByName(source).fetch(url, init);
   return (wrapped ??= {
     ...env,
     SEEN: SEEN && {
@@ -40,7 +43,7 @@ function wrap(env) {
     },
     LEDGER: {
       getByName: (name) => ({
-        fetch: (...args) => faulty("ledger", () => LEDGER.getByName(name).fetch(...args)),
+        fetch: (...args) => faulty("ledger", () => callLedger(name, ...args)),
       }),
     },
   });
@@ -92,6 +95,8 @@ export default {
     else if (first === "__rows") return env.LEDGER.getByName(source).fetch("http://ledger/rows");
     else if (first === "__sql")
       return env.LEDGER.getByName(source).fetch("http://ledger/sql", request);
+    else if (first === "__call")
+      return env.LEDGER.getByName(source).fetch("https://ledger/", request);
     else if (first !== "__calls") return worker.fetch(request);
     return Response.json(calls);
   },

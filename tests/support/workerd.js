@@ -18,8 +18,19 @@ const CONSUMER = `export default {
 
 export const secretName = (name) => `${name.toUpperCase().replaceAll("-", "_")}_WEBHOOK_SECRET`;
 
-/** Every source gets `SECRET`, unless `vars` says otherwise. */
-export async function startWorker(t, sources, { vars = {}, persist, kv = true } = {}) {
+/**
+ * Every source gets `SECRET`, unless `vars` says otherwise. With `ledgers`, the edge's calls go to
+ * that function, as `(source, bytes)`, and not to this Worker's own ledgers.
+ */
+export async function startWorker(t, sources, options = {}) {
+  const { vars = {}, persist, kv = true, build = "build", ledgers } = options;
+  const built = (type, file) => ({
+    type,
+    path: `build/${file}`,
+    contents: readFileSync(`${build}/${file}`),
+  });
+  const outside = async (request) =>
+    ledgers(request.headers.get("source"), Buffer.from(await request.arrayBuffer()));
   const [messages, lines] = [[], []];
   const secrets = Object.fromEntries(
     Object.keys(sources).map((name) => [secretName(name), SECRET]),
@@ -36,13 +47,14 @@ export async function startWorker(t, sources, { vars = {}, persist, kv = true } 
           modules: [
             { type: "ESModule", path: "tests/support/faulty-worker.js" },
             { type: "ESModule", path: "tests/support/wasm-memory.js" },
-            { type: "ESModule", path: "build/index.js" },
-            { type: "CompiledWasm", path: "build/index_bg.wasm" },
+            built("ESModule", "index.js"),
+            built("CompiledWasm", "index_bg.wasm"),
           ],
           bindings: { SOURCES: sources, ...secrets, ...vars },
           kvNamespaces: kv ? ["SEEN"] : [],
           queueProducers: { EVENTS: "events" },
           durableObjects: { LEDGER: { className: "Ledger", useSQLite: true } },
+          serviceBindings: ledgers && { OUTSIDE: outside },
           unsafeDirectSockets: [{ host: "127.0.0.1" }],
         },
         {
@@ -90,9 +102,12 @@ export async function startWorker(t, sources, { vars = {}, persist, kv = true } 
     faults: (faults) => control("/__faults", JSON.stringify(faults)),
     calls: () => control("/__calls"),
     marks: () => control("/__marks"),
+    putInKv: async (key, value) => (await miniflare.getKVNamespace("SEEN")).put(key, value),
     cron: () => control("/__cron"),
     rows: (source) => control(`/__rows/${source}`),
     sql: (source, statement) => control(`/__sql/${source}`, statement),
+    /** Calls a ledger as an edge would. */
+    call: (source, body) => request(`/__call/${source}`, { method: "POST", body }),
     log: (matches) =>
       until(() =>
         lines
