@@ -4,10 +4,10 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fail, output, run, unlessDone } from "./shell.js";
+import { buildCore, BUILDS, buildWorker, TARGET } from "./wasm.js";
 
 const WORKER_BUILD = "0.8.7";
 const WASM_BINDGEN = /^wasm-bindgen = "=(.+)"/m.exec(readFileSync("Cargo.toml", "utf8"))?.[1];
-const TARGET = "wasm32-unknown-unknown";
 
 function installRustTools() {
   const targets = output("rustup", ["target", "list", "--installed"]);
@@ -45,28 +45,23 @@ const rustSources = (folders) => [
   ...sources(folders),
   "Cargo.toml",
   "Cargo.lock",
-  ".cargo/config.toml",
+  "scripts/wasm.js",
 ];
 
 if (!existsSync("node_modules/binaryen")) run("npm", ["ci", "--ignore-scripts"]);
 
 unlessDone("build/.stamp", rustSources(["src", "crates/core", "crates/config"]), () => {
   installRustTools();
-  // Without these, worker-build downloads its own copies.
-  run("worker-build", ["--release"], {
-    WASM_BINDGEN_BIN: resolve(".tools/bin/wasm-bindgen"),
-    WASM_OPT_BIN: resolve("node_modules/.bin/wasm-opt"),
-    ESBUILD_BIN: resolve("node_modules/.bin/esbuild"),
-  });
+  buildWorker();
 });
-
-const { buildPackage, BUILDS, buildWasm } = await import("./package.js");
 
 unlessDone("npm/generated/.stamp", rustSources(["crates"]), () => {
   installRustTools();
-  for (const name of BUILDS) buildWasm(name);
+  for (const name of BUILDS) buildCore(name);
 });
 
+// Imported only now: these two need the packages that were installed above.
+const { buildPackage } = await import("./package.js");
 const built = ["build/.stamp", "npm/generated/.stamp"];
 unlessDone("dist/.stamp", [...sources(["npm", "scripts"]), ...built, "package.json"], buildPackage);
 

@@ -2,83 +2,47 @@
 
 import { buildSync } from "esbuild";
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname } from "node:path";
+import { parse } from "smol-toml";
 import { run } from "./shell.js";
+import { BUILDS, GENERATED } from "./wasm.js";
 
-const GENERATED = "npm/generated";
-/** The builds of the core: one that only verifies and signs, and one with everything. */
-export const BUILDS = ["verify", "tools"];
-const CJS_WORKER = `const worker = require("../worker/index.js");
+const WORKER = "worker/index";
+const CJS_WORKER = `const worker = require("../../worker/index.js");
 exports.__esModule = true;
 exports.default = worker.default;
 exports.Ledger = worker.Ledger;
 `;
 
-/** @param {string} name */
-export function buildWasm(name) {
-  run("cargo", [
-    "build",
-    "--locked",
-    "--profile=small",
-    "--target=wasm32-unknown-unknown",
-    "--package=hooksill-wasm",
-    ...(name === "tools" ? ["--features=tools"] : []),
-  ]);
-  const built = "target/wasm32-unknown-unknown/small/hooksill_wasm.wasm";
-  const options = ["--target=web", "--omit-default-module-path", "--remove-producers-section"];
-  run("wasm-bindgen", [built, ...options, `--out-dir=${GENERATED}`, `--out-name=${name}`]);
-  // We always pass a module, and this check fails on one from outside a sandbox, as in Next.js.
-  const glue = `${GENERATED}/${name}.js`;
-  writeFileSync(
-    glue,
-    readFileSync(glue, "utf8").replace("!(module instanceof WebAssembly.Module)", "false"),
-  );
-  const wasm = `${GENERATED}/${name}_bg.wasm`;
-  run("wasm-opt", [wasm, "-Oz", "-Oz", "--strip-debug", "--strip-target-features", "-o", wasm]);
-  blankSourcePaths(wasm);
-}
-
 /**
- * Panic locations name folders of the machine that built them. Nothing ever shows them, and they
- * add a kilobyte to every bundle.
- * @param {string} wasm
+ * The names of the senders in a table of them.
+ * @param {string} toml
  */
-function blankSourcePaths(wasm) {
-  const bytes = readFileSync(wasm);
-  const cargo = process.env.CARGO_HOME ?? `${homedir()}/.cargo`;
-  for (const root of [`${cargo}/registry/src/`, "/rustc/"]) {
-    for (let at; (at = bytes.indexOf(root)) >= 0;) {
-      const path = /^[ -~]+?\.rs\0/.exec(bytes.toString("latin1", at, at + 300));
-      bytes.fill(" ", at, at + (path ? path[0].length - 1 : root.length));
-    }
-  }
-  writeFileSync(wasm, bytes);
-}
+export const senderNames = (toml) => Object.keys(parse(toml)).toSorted();
 
 export function buildPackage() {
-  const names = readFileSync("crates/core/senders.toml", "utf8").match(/(?<=^\[)[a-z-]+(?=\]$)/gm);
+  const names = senderNames(readFileSync("crates/core/senders.toml", "utf8"));
   writeFileSync(
     `${GENERATED}/senders.ts`,
     `/** The names of the built-in senders. */
-export const senders = ${JSON.stringify(names?.toSorted())} as const;
+export const senders = ${JSON.stringify(names)} as const;
 export type SenderName = (typeof senders)[number];\n`,
   );
 
   rmSync("dist", { recursive: true, force: true });
   run("tsc", ["--project", "npm"]);
-  cpSync("npm/worker.d.ts", "dist/esm/worker.d.ts");
+  cpSync(`npm/${WORKER}.d.ts`, `dist/esm/${WORKER}.d.ts`);
   cpSync("dist/esm", "dist/cjs", { recursive: true });
 
   const { exports } = JSON.parse(readFileSync("package.json", "utf8"));
-  const entries = Object.keys(exports).filter(
-    (path) => !["./worker", "./package.json"].includes(path),
-  );
+  const entries = Object.values(exports)
+    .flatMap((paths) => /^\.\/dist\/esm\/(.+)\.js$/.exec(paths.import)?.[1] ?? [])
+    .filter((entry) => entry !== WORKER);
   const shared = /** @type {const} */ ({ target: "es2022", logLevel: "warning" });
-  // Each ES module costs start-up time. Entry points import index.ts, so its files make one chunk.
+  // Each ES module costs start-up time. Entry points import verify/index.ts, so its files make one chunk.
   buildSync({
     ...shared,
-    entryPoints: entries.map((path) => `npm/${path === "." ? "index" : path}.ts`),
+    entryPoints: entries.map((entry) => `npm/${entry}.ts`),
     bundle: true,
     splitting: true,
     format: "esm",
@@ -87,8 +51,8 @@ export type SenderName = (typeof senders)[number];\n`,
     outdir: "dist/esm",
   });
   // Not bundled, so that every entry point shares one core and one error class.
-  const sources = ["npm", GENERATED].flatMap((folder) =>
-    readdirSync(folder).map((file) => `${folder}/${file}`),
+  const sources = ["npm/verify", "npm/receivers", "npm/consumer", GENERATED].flatMap((folder) =>
+    readdirSync(folder, { recursive: true }).map((file) => `${folder}/${file}`),
   );
   const entryPoints = sources.filter((file) => /(?<!\.d)\.[jt]s$/.test(file));
   const { outputFiles } = buildSync({
@@ -107,8 +71,11 @@ export type SenderName = (typeof senders)[number];\n`,
   for (const name of BUILDS) writeLoaders(name);
 
   for (const file of ["index.js", "index_bg.wasm"]) cpSync(`build/${file}`, `dist/worker/${file}`);
-  writeFileSync("dist/esm/worker.js", 'export { default, Ledger } from "../worker/index.js";\n');
-  writeFileSync("dist/cjs/worker.js", CJS_WORKER);
+  writeFileSync(
+    `dist/esm/${WORKER}.js`,
+    'export { default, Ledger } from "../../worker/index.js";\n',
+  );
+  writeFileSync(`dist/cjs/${WORKER}.js`, CJS_WORKER);
   buildCommandLine();
 }
 
@@ -157,5 +124,5 @@ function writeLoaders(name) {
   writeFileSync(`dist/wasm/${name}.edge-light.js`, imported("?module"));
   writeFileSync(`dist/wasm/${name}.inline.js`, `export default ${inline}`);
   writeFileSync(`dist/wasm/${name}.node.js`, `export default ${node}`);
-  writeFileSync(`dist/cjs/${name}.inline.js`, `module.exports = ${inline}`);
+  writeFileSync(`dist/cjs/verify/wasm/${name}.inline.js`, `module.exports = ${inline}`);
 }

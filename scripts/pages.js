@@ -2,15 +2,20 @@
 
 import { buildSync } from "esbuild";
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
 
 const OUT = "dist/www";
+const [CHECKER, CONSOLE] = ["www/checker/index.html", "www/console/console.html"];
 const BUNDLED = ["diff", "shlex", "smol-toml"];
 
 export function buildPages() {
   rmSync(OUT, { recursive: true, force: true });
   // The wasm is inside its script, so the checker needs no permission to fetch anything.
   buildSync({
-    entryPoints: ["www/checker.ts", "www/checker.css", "www/console.ts", "www/console.css"],
+    entryPoints: ["checker", "console"].flatMap((page) => [
+      { in: `www/${page}/main.ts`, out: page },
+      { in: `www/${page}/${page}.css`, out: page },
+    ]),
     bundle: true,
     minify: true,
     target: "es2022",
@@ -21,16 +26,16 @@ export function buildPages() {
     (name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`,
   );
   writeFileSync(`${OUT}/licenses.txt`, licenses.join("\n\n"));
-  for (const page of ["index.html", "console.html"]) cpSync(`www/${page}`, `${OUT}/${page}`);
+  for (const page of [CHECKER, CONSOLE]) cpSync(page, `${OUT}/${basename(page)}`);
   writeFileSync(
     `${OUT}/_headers`,
     `/*
   X-Content-Type-Options: nosniff
   Referrer-Policy: no-referrer
 /
-  Content-Security-Policy: ${policyOf("www/index.html")}
+  Content-Security-Policy: ${policyOf(CHECKER)}
 /console
-  Content-Security-Policy: ${policyOf("www/console.html")}
+  Content-Security-Policy: ${policyOf(CONSOLE)}
 `,
   );
 }

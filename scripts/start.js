@@ -8,7 +8,7 @@ import { parse } from "smol-toml";
 import { fail, run } from "./shell.js";
 
 const CLI = "dist/cli.js";
-const { vars } = /** @type {{ vars: { SOURCES: {} } }} */ (
+const { name, vars } = /** @type {{ name: string, vars: { SOURCES: {} } }} */ (
   parse(readFileSync("wrangler.toml", "utf8"))
 );
 
@@ -45,7 +45,8 @@ wrangler.on("exit", (code) => process.exit(code ?? 0));
 
 let demonstration;
 for await (const line of createInterface({ input: wrangler.stdout })) {
-  console.log(line);
+  // wrangler loses the name of a Worker that has a build command.
+  console.log(line.replace("[undefined]", `[${name}]`));
   const origin = /Ready on (http\S+)/.exec(stripVTControlCharacters(line))?.[1];
   if (origin)
     demonstration ??= demonstrate(origin).catch((error) => {

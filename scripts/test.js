@@ -8,6 +8,7 @@ if (!output("cargo", ["clippy", "--version"]) || !output("cargo", ["fmt", "--ver
 }
 
 run("cargo", ["fmt", "--all", "--check"]);
+run("node", ["scripts/layout.js"]);
 run("prettier", ["--check", "."]);
 run("oxlint", ["--deny-warnings"]);
 for (const project of [".", "npm", "npm/cli", "www", "examples"]) {
@@ -24,6 +25,6 @@ for (const targets of ["--all-targets", "--target=wasm32-unknown-unknown"]) {
     "--deny=warnings",
   ]);
 }
-run("cargo", ["test", "--locked", "--workspace"]);
+run("cargo", ["test", "--locked", "--workspace", "--features=hooksill-wasm/tools"]);
 await findChromium();
 run("node", ["--test", "--test-concurrency=1", "--test-timeout=300000", "tests/**/*.test.js"]);

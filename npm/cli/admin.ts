@@ -1,11 +1,13 @@
 // A client of the admin API.
 
+import type { ErrorReply } from "../shared/admin-replies.js";
 import { EXIT, Failure, JSON_OPTION, text, type Values } from "./command.js";
 import { jsonOf, type Reply, request, URL_OPTION, workerOrigin } from "./http.js";
-import { loadProject, PROJECT_OPTIONS, requireSecret } from "./project.js";
+import { loadProject, PROJECT_OPTIONS, unset } from "./project.js";
+import { bearerToken } from "./rules.js";
 import { inline } from "./terminal.js";
 
-export type * from "../common/admin-shapes.js";
+export type * from "../shared/admin-replies.js";
 
 export const ADMIN_OPTIONS = { ...URL_OPTION, ...PROJECT_OPTIONS, ...JSON_OPTION };
 export const TOKEN_HELP = "The token is ADMIN_TOKEN, from the environment or .dev.vars.";
@@ -36,7 +38,8 @@ export type Admin = Awaited<ReturnType<typeof connect>>;
 export async function connect(values: Values<typeof ADMIN_OPTIONS>) {
   const origin = workerOrigin(values.url);
   const project = await loadProject(values);
-  const headers = { authorization: `Bearer ${requireSecret(project, "ADMIN_TOKEN").trim()}` };
+  const token = bearerToken(project.vars, "ADMIN_TOKEN") ?? unset(project, "ADMIN_TOKEN");
+  const headers = { authorization: `Bearer ${token}` };
 
   function refusal(reply: Reply): Failure {
     const { status } = reply;
@@ -44,18 +47,13 @@ export async function connect(values: Values<typeof ADMIN_OPTIONS>) {
       const from = process.env.ADMIN_TOKEN ? "the environment" : project.secretsPath;
       return new Failure(`${origin} refused the ADMIN_TOKEN from ${from}. Set it to that Worker's`);
     }
-    const message = jsonOf<{ message?: string }>(reply)?.message;
+    const message = jsonOf<Partial<ErrorReply>>(reply)?.message;
     if (!message) {
       const problem = `${origin} answered ${status}, and not as hooksill's admin API`;
       return new Failure(problem, EXIT.unreachable);
     }
-    // The Worker's plain "not found" is for an unknown source.
-    const problem =
-      message === "not found"
-        ? "this Worker has no such source. `hooksill status` lists them"
-        : inline(message);
     return new Failure(
-      problem,
+      inline(message),
       status === 400 ? EXIT.misuse : status < 500 ? EXIT.failed : EXIT.unreachable,
     );
   }

@@ -3,6 +3,7 @@
 
 import { EXIT, Failure, text } from "./command.js";
 import { collect, MAX_BODY_BYTES } from "./input.js";
+import { isLoopback } from "./rules.js";
 
 const WRANGLER_DEV = "http://localhost:8787";
 const PATIENCE_SECONDS = 60;
@@ -17,10 +18,6 @@ export function parseUrl(given: string, what: string): URL {
     throw new Failure(`${what} must start with https:// or http://, and hold no password`);
   }
   return url;
-}
-
-export function isLoopback({ hostname }: URL): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }
 
 /** The Worker's routes start at its root, so a pasted path, such as the console's, is dropped. */

@@ -1,11 +1,11 @@
 // Bounded reads of files, standard input and replies.
 
 import { createReadStream } from "node:fs";
+import { MAX_SOURCE_BODY_BYTES } from "../verify/wasm/from-rust.js";
 import { Failure } from "./command.js";
 
 export const MIB = 1024 * 1024;
-/** The most that a source can be set to accept. */
-export const MAX_BODY_BYTES = 25 * MIB;
+export const MAX_BODY_BYTES = MAX_SOURCE_BODY_BYTES;
 const MAX_TEXT_BYTES = MIB;
 
 const REASONS: Record<string, string> = {

@@ -2,19 +2,19 @@
 // Picks the command, and turns failures into messages and exit codes.
 
 import { readFileSync } from "node:fs";
-import { VerificationError } from "../error.js";
-import { SavedRequestError } from "../saved/index.js";
-import { check } from "./check.js";
+import { VerificationError } from "../verify/error.js";
+import { SavedRequestError } from "../capture/index.js";
+import { check } from "./commands/check.js";
 import { type Exit, EXIT, Failure } from "./command.js";
-import { pause, reconcile, resume } from "./controls.js";
-import { events } from "./events.js";
-import { init } from "./init.js";
-import { replay } from "./replay.js";
-import { secrets } from "./secrets.js";
-import { send } from "./send.js";
-import { status } from "./status.js";
+import { pause, reconcile, resume } from "./commands/controls.js";
+import { events } from "./commands/events.js";
+import { init } from "./commands/init.js";
+import { replay } from "./commands/replay.js";
+import { secrets } from "./commands/secrets.js";
+import { send } from "./commands/send.js";
+import { status } from "./commands/status.js";
 import { note, print, table } from "./terminal.js";
-import { verify } from "./verify.js";
+import { verify } from "./commands/verify.js";
 
 const COMMANDS = new Map(
   Object.entries({

@@ -3,10 +3,10 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseEnv } from "node:util";
-import type { Sender } from "../sender.js";
 import { Failure, text, type Values } from "./command.js";
 import { readText } from "./input.js";
-import { asTable, CONFIG_FILES, readConfig, type Table } from "./wrangler-config.js";
+import { secretOf, type Source, sourceName, sourcesOf } from "./rules.js";
+import { CONFIG_FILES, readConfig, type Table } from "./wrangler-config.js";
 
 export const PROJECT_OPTIONS = {
   config: { ...text("file", "Wrangler's configuration, if not in this folder"), short: "c" },
@@ -20,14 +20,6 @@ export interface Project {
   bindings: string[];
 }
 
-export interface Source {
-  name: string;
-  sender: Sender;
-  tolerance?: number;
-  url?: string;
-  endpointId?: string;
-}
-
 export async function loadProject(values: Values<typeof PROJECT_OPTIONS>): Promise<Project> {
   const configPath = values.config ?? CONFIG_FILES.find((file) => existsSync(file));
   const { vars = {}, bindings = [] } = configPath ? await readConfig(configPath, values.env) : {};
@@ -38,9 +30,9 @@ export async function loadProject(values: Values<typeof PROJECT_OPTIONS>): Promi
   return { configPath, secretsPath, bindings, vars: { ...vars, ...secrets, ...process.env } };
 }
 
-/** Node 20 loses the entry after a line that starts with spaces and sets nothing. */
+/** Node loses the entry after a line that sets nothing but has spaces, before or after its `=`. */
 export function parseDevVars(content: string): Table {
-  return { ...parseEnv(content.replace(/^[ \t]+(?=#|$)/gm, "")) };
+  return { ...parseEnv(content.replace(/^[ \t]+(?=#|$)|(?<==)[ \t]+$/gm, "")) };
 }
 
 export function requireConfig({ configPath }: Project): void {
@@ -48,45 +40,19 @@ export function requireConfig({ configPath }: Project): void {
   throw new Failure("there is no wrangler.toml here. Run `hooksill init`, or pass --config");
 }
 
-export function secretName(source: string, ending: string): string {
-  return `${source.toUpperCase().replaceAll("-", "_")}_${ending}`;
-}
-
-/** A blank secret counts as unset, as in the Worker. */
-export function secretOf(vars: Table, name: string): string | undefined {
-  const value = vars[name];
-  return typeof value === "string" && value.trim() ? value : undefined;
-}
-
 /** The first of these secrets that is set. */
 export function requireSecret(project: Project, ...names: string[]): string {
   const found = names.map((name) => secretOf(project.vars, name)).find(Boolean);
-  if (found) return found;
-  throw new Failure(`set ${names.join(" or ")} in the environment or in ${project.secretsPath}`);
+  return found ?? unset(project, ...names);
 }
 
-export function sourceName(given: string): string {
-  if (/^[\w-]{1,64}$/.test(given)) return given;
-  throw new Failure("a source's name is 1 to 64 letters, digits, - and _");
-}
-
-/** The core judges the values when they are used. */
-export function sourcesOf({ vars }: Project): Source[] {
-  let sources = vars.SOURCES;
-  try {
-    if (typeof sources === "string") sources = JSON.parse(sources);
-  } catch {
-    throw new Failure("SOURCES is text, but not JSON");
-  }
-  return Object.entries(asTable(sources)).map(([name, settings]) => {
-    const { sender = name, tolerance, url, endpoint_id: endpointId } = asTable(settings);
-    return { name, sender, tolerance, url, endpointId } as Source;
-  });
+export function unset({ secretsPath }: Project, ...names: string[]): never {
+  throw new Failure(`set ${names.join(" or ")} in the environment or in ${secretsPath}`);
 }
 
 /** Where no sources are configured, a name stands for the built-in sender. */
 export function findSource(project: Project, name: string): Source {
-  const sources = sourcesOf(project);
+  const sources = sourcesOf(project.vars);
   if (sources.length === 0) return { name: sourceName(name), sender: name };
   const found = sources.find((source) => source.name === name);
   if (found) return found;

@@ -1,7 +1,7 @@
 // What `init` writes and says.
 
-import { secretName, type Source } from "./project.js";
-import { needsVerifyToken } from "./secrets.js";
+import { secretName, type Source } from "./rules.js";
+import { needsVerifyToken } from "./dev-secrets.js";
 import { table } from "./terminal.js";
 
 export const ENTRY = "worker.js";

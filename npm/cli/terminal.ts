@@ -47,4 +47,4 @@ export function table(rows: Cell[][], indent = ""): string {
   return cells.map((row) => indent + row.map(pad).join("  ").trimEnd()).join("\n");
 }
 
-export { count } from "../common/words.js";
+export { count } from "../shared/words.js";

@@ -1,12 +1,13 @@
 // A signed delivery for a source, sound or spoiled on purpose.
 
-import { contentType } from "../common/words.js";
+import { contentType } from "../shared/words.js";
 import { randomUUID } from "node:crypto";
-import { explain } from "../explain.js";
-import { sign } from "../sign.js";
-import { generateSecret, summarize } from "../tools.js";
+import { explain } from "../verify/explain.js";
+import { sign } from "../verify/sign.js";
+import { generateSecret, summarize } from "../verify/samples.js";
 import { Failure } from "./command.js";
-import { type Project, requireSecret, secretName, secretOf, type Source } from "./project.js";
+import { type Project, requireSecret } from "./project.js";
+import { secretName, secretOf, type Source } from "./rules.js";
 
 /** Past the tolerance by more than two clocks are likely to differ. */
 const STALE_MARGIN_SECONDS = 600;
@@ -55,8 +56,7 @@ signs no time, or takes the time from the body that you gave`);
 
 function signingSecret(project: Project, { name, sender }: Source): string {
   const own = secretName(name, "SIGNING_SECRET");
-  const isKeyPair = /^(ed25519|ecdsa)/.test(summarize(sender).algorithm);
-  const shared = isKeyPair ? own : secretName(name, "WEBHOOK_SECRET");
+  const shared = summarize(sender).isKeyPair ? own : secretName(name, "WEBHOOK_SECRET");
   return secretOf(project.vars, own) ?? requireSecret(project, shared);
 }
 

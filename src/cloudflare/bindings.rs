@@ -1,7 +1,7 @@
 //! The few methods that we call on Cloudflare's objects. The `worker` crate's own wrappers lack
 //! `transactionSync`, let some exceptions through, and hide an error's `retryable` flag.
 
-use crate::platform::Fault;
+use crate::host::Fault;
 use js_sys::{Array, Object, Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 use worker::web_sys;
@@ -23,11 +23,16 @@ extern "C" {
     #[wasm_bindgen(js_namespace = Promise, js_name = allSettled)]
     pub fn settled(work: &Array) -> Promise;
 
-    pub type Kv;
+    pub type KvNamespace;
     #[wasm_bindgen(method, catch)]
-    pub fn get(this: &Kv, key: &str) -> Result<Promise, JsValue>;
+    pub fn get(this: &KvNamespace, key: &str) -> Result<Promise, JsValue>;
     #[wasm_bindgen(method, catch)]
-    pub fn put(this: &Kv, key: &str, value: &str, options: &Object) -> Result<Promise, JsValue>;
+    pub fn put(
+        this: &KvNamespace,
+        key: &str,
+        value: &str,
+        options: &Object,
+    ) -> Result<Promise, JsValue>;
 
     pub type Producer;
     #[wasm_bindgen(method, catch)]
@@ -66,6 +71,8 @@ extern "C" {
     pub fn size(this: &Database) -> f64;
 
     pub type Cursor;
+    #[wasm_bindgen(method, getter, js_name = columnNames)]
+    pub fn column_names(this: &Cursor) -> Array;
     #[wasm_bindgen(method, catch)]
     pub fn raw(this: &Cursor) -> Result<JsValue, JsValue>;
 

@@ -6,10 +6,7 @@ use super::{
     reader::Reader,
     web,
 };
-use crate::{
-    http::Body,
-    platform::{Http, Incoming, Outgoing, Result},
-};
+use crate::host::{Body, Fetch, Incoming, Outgoing, Result};
 use js_sys::Uint8Array;
 use wasm_bindgen::JsValue;
 use worker::web_sys::AbortController;
@@ -23,7 +20,7 @@ impl Drop for AbortOnDrop {
     }
 }
 
-impl Http for Host<Storage> {
+impl Fetch for Host<Storage> {
     async fn fetch(&self, request: Outgoing<'_>) -> Result<Incoming> {
         let abort = AbortOnDrop(AbortController::new()?);
         let method = if request.body.is_some() { "POST" } else { "GET" };

@@ -1,17 +1,14 @@
-//! The platform traits, on Cloudflare's bindings.
+//! The host traits, on Cloudflare's bindings.
 
 use super::{
-    bindings::{Context, Kv, Namespace, Producer, Storage, object, property, settled},
+    bindings::{Context, KvNamespace, Namespace, Producer, Storage, object, property, settled},
     reader::Reader,
     web,
 };
-use crate::{
-    http::Response,
-    platform::{Alarm, Fault, Ledgers, Queue, Result, Runtime, Seen},
-};
+use crate::host::{Alarm, Fault, Kv, Ledgers, Queue, Result, Runtime};
 use js_sys::{Array, JSON, Promise};
 use serde_json::Value;
-use std::time::Duration;
+use std::{rc::Rc, time::Duration};
 use wasm_bindgen::prelude::*;
 use worker::{Delay, Env, web_sys};
 
@@ -91,15 +88,17 @@ impl<With> Queue for Host<With> {
     }
 }
 
-impl Seen for Host {
-    async fn is_marked(&self, key: &str) -> Result<bool> {
-        Ok(self.binding::<Kv>("SEEN")?.get(key)?.await?.is_string())
+impl Kv for Host {
+    async fn contains(&self, key: &str) -> Result<bool> {
+        Ok(self.binding::<KvNamespace>("SEEN")?.get(key)?.await?.is_string())
     }
 
-    fn write(&self, key: &str, value: &str, ttl_seconds: u64) -> impl Future<Output = ()> {
+    fn put(&self, key: &str, value: &str, ttl_seconds: u64) -> impl Future<Output = ()> {
         let put = || -> Result<Promise> {
             let options = object(&[("expirationTtl", &(ttl_seconds as f64).into())])?;
-            Ok(settled(&Array::of1(&*self.binding::<Kv>("SEEN")?.put(key, value, &options)?)))
+            Ok(settled(&Array::of1(
+                &*self.binding::<KvNamespace>("SEEN")?.put(key, value, &options)?,
+            )))
         };
         let writing = put().inspect(|writing| self.keep_alive(writing));
         async move {
@@ -111,9 +110,8 @@ impl Seen for Host {
 }
 
 impl Ledgers for Host {
-    async fn call(&self, source: &str, line: String, body: Vec<u8>) -> Result<Response> {
+    async fn call(&self, source: &str, line: String, body: Rc<Vec<u8>>) -> Result<(u16, Vec<u8>)> {
         let call = web::joined(&[line.as_bytes(), &body]);
-        // The ledger may share this isolate, and can then use the same memory.
         drop(body);
         let init = object(&[("method", &"POST".into()), ("body", &call)])?;
         let ledgers = self.binding::<Namespace>("LEDGER")?;
@@ -125,10 +123,7 @@ impl Ledgers for Host {
                 reply => break reply?,
             }
         };
-        let (status, has_body) = (reply.status(), reply.body().is_some());
-        let body =
-            if has_body { Reader::whole(reply.into()).read_all().await? } else { Vec::new() };
-        Ok(Response { body, ..Response::empty(status) })
+        Ok((reply.status(), Reader::whole(reply.into()).read_all().await?))
     }
 }
 

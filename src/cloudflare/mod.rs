@@ -9,7 +9,11 @@ mod reader;
 mod sql;
 mod web;
 
-use crate::{Edge, http::Request, intake::SMALL_BYTES};
+use crate::{
+    edge::{Edge, SMALL_BODY_BYTES, cron},
+    host::Request,
+    routes,
+};
 use bindings::Context;
 use host::Host;
 use js_sys::{Object, Promise};
@@ -47,15 +51,15 @@ async fn answer(host: Rc<Host>, request: web_sys::Request) -> Result<JsValue, Js
     let (method, url, lines) =
         (request.method(), request.url(), web::header_lines(&request.headers()));
     let head = Request { method: &method, url: &url, headers: &web::pairs(&lines) };
-    let is_small = head.declared_length().is_some_and(|length| length <= SMALL_BYTES as u64);
+    let is_small = head.declared_length().is_some_and(|length| length <= SMALL_BODY_BYTES as u64);
     let body =
         if is_small { Reader::whole(request.into()) } else { Reader::streaming(request.into()) };
     let edge = edge(&host);
-    let (response, sample) = edge.fetch(&*host, &head, body).await;
-    if let Some(sample) = sample {
+    let (response, report) = routes::answer(&edge, &*host, &head, body).await;
+    if let Some(report) = report {
         let reporting = host.clone();
         host.keep_alive(&future_to_promise(async move {
-            edge.report(&*reporting, sample).await;
+            report.send(&edge, &*reporting).await;
             Ok(JsValue::NULL)
         }));
     }
@@ -65,5 +69,5 @@ async fn answer(host: Rc<Host>, request: web_sys::Request) -> Result<JsValue, Js
 #[event(scheduled)]
 async fn scheduled(_: ScheduledEvent, env: Env, _: ScheduleContext) {
     let host = Host::new(env, None);
-    edge(&host).cron(&host).await;
+    cron::run(&edge(&host), &host).await;
 }

@@ -1,7 +1,7 @@
 //! The ledger, as a Durable Object.
 
 use super::{bindings::Storage, host::Host, reader::Reader, web};
-use crate::{ledger, platform::Fault};
+use crate::{host::Fault, ledger};
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 use worker::{DurableObject, Env, Request, Response, Result, State, durable_object};
@@ -23,11 +23,11 @@ impl DurableObject for Ledger {
             Reader::whole(request.inner().into()).read_all().await.map_err(|Fault(text)| text)?;
         let reply = self.ledger.handle(&call).await;
         self.start_work();
-        Ok(web::response(reply)?.into())
+        Ok(web::ledger_reply(reply)?.into())
     }
 
     async fn alarm(&self) -> Result<Response> {
-        let rang = self.ledger.ring().await;
+        let rang = self.ledger.on_alarm().await;
         self.start_work();
         rang.map_err(|Fault(text)| text)?;
         Response::empty()

@@ -1,7 +1,7 @@
 //! Reads the body of a request or a response.
 
 use super::bindings::{Message, property};
-use crate::{http::Body, platform::Result};
+use crate::host::{Body, Result};
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 use worker::web_sys::ReadableStreamDefaultReader;

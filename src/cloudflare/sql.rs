@@ -4,16 +4,26 @@ use super::{
     bindings::{Storage, collect},
     host::Host,
 };
-use crate::platform::{Cell, Fault, Result, Row, Sql};
+use crate::host::{Cell, Fault, Result, Row, Sql};
 use js_sys::{Array, Uint8Array};
+use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 
 impl Sql for Host<Storage> {
     fn query(&self, statement: &str, parameters: &[Cell]) -> Result<Vec<Row>> {
         let cursor = self.with.sql().exec(statement, &parameters.iter().map(to_js).collect())?;
-        let row =
-            |cells: JsValue| Row(cells.unchecked_ref::<Array>().iter().map(from_js).collect());
-        Ok(collect(&cursor.raw()?)?.iter().map(row).collect())
+        let rows = collect(&cursor.raw()?)?;
+        if rows.length() == 0 {
+            return Ok(Vec::new());
+        }
+        // Joined, so that they cross into wasm as one string.
+        let names = String::from(cursor.column_names().join("\n"));
+        let columns: Rc<[String]> = names.split('\n').map(String::from).collect();
+        let row = |cells: JsValue| Row {
+            columns: columns.clone(),
+            cells: cells.unchecked_ref::<Array>().iter().map(from_js).collect(),
+        };
+        Ok(rows.iter().map(row).collect())
     }
 
     fn size(&self) -> u64 {

@@ -1,7 +1,7 @@
 //! Between the web platform's requests and responses and ours.
 
 use super::bindings::{collect, object};
-use crate::http::Response;
+use crate::host::{LedgerReply, Response};
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;
 use worker::web_sys;
@@ -25,6 +25,12 @@ pub fn response(response: Response) -> Result<web_sys::Response, JsValue> {
     let init = object(&[("status", &response.status.into()), ("headers", &headers)])?;
     let body = (!response.body.is_empty()).then(|| Uint8Array::from(&response.body[..]));
     web_sys::Response::new_with_opt_js_u8_array_and_init(body.as_ref(), init.unchecked_ref())
+}
+
+pub fn ledger_reply(reply: LedgerReply) -> Result<web_sys::Response, JsValue> {
+    let init = object(&[("status", &reply.status.into())])?;
+    let bytes = joined(&[reply.line.as_bytes(), &reply.body]);
+    web_sys::Response::new_with_opt_js_u8_array_and_init(Some(&bytes), init.unchecked_ref())
 }
 
 pub fn joined(pieces: &[impl AsRef<[u8]>]) -> Uint8Array {

@@ -1,7 +1,6 @@
 //! When to try again: one event, and the outbox as a whole.
 
-use super::attempt::Outcome;
-use crate::platform::SECOND;
+use crate::{destination::Outcome, host::SECOND};
 use serde::{Deserialize, Serialize};
 
 /// Failures of this many different events, with no success between, mean that the destination is
@@ -9,17 +8,18 @@ use serde::{Deserialize, Serialize};
 const DOWN_AFTER: usize = 5;
 const LONGEST_HOLD: i64 = 60 * SECOND;
 
+/// The names of its fields are stored.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Backoff {
     failed: Vec<i64>,
-    holds: u32,
+    holds: usize,
     /// Nothing is tried before this time.
     pub until: i64,
 }
 
 impl Backoff {
-    /// While this holds, one parcel at a time probes the destination.
+    /// While this holds, one batch at a time probes the destination.
     pub fn is_down(&self) -> bool {
         self.failed.len() >= DOWN_AFTER
     }
@@ -34,7 +34,7 @@ impl Backoff {
         if !self.is_down() && !self.failed.contains(&sequence) {
             self.failed.push(sequence);
         }
-        // Parcels that were already under way do not lengthen a hold.
+        // Batches that were already under way do not lengthen a hold.
         if self.is_down() && self.until <= now {
             self.until = now + doubling(self.holds).min(longest_wait.unwrap_or(i64::MAX));
             self.holds = self.holds.saturating_add(1);
@@ -51,6 +51,6 @@ impl Backoff {
 }
 
 /// 1 s, 2 s, 4 s and so on, up to a minute.
-pub fn doubling(failures: u32) -> i64 {
+pub fn doubling(failures: usize) -> i64 {
     (SECOND << failures.min(16)).min(LONGEST_HOLD)
 }

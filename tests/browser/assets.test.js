@@ -1,25 +1,13 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { test } from "node:test";
-import { stripVTControlCharacters } from "node:util";
 import { headline } from "../support/checker.js";
 import { openPage } from "../support/chromium.js";
-import { scratch } from "../support/scratch.js";
+import { startDevServer } from "../support/dev-server.js";
 import { until } from "../support/until.js";
 
 test("the Worker of wrangler.toml serves the pages", async (t) => {
-  const options = ["--ip=127.0.0.1", "--port=0", "--inspector-port=0", `--persist-to=${scratch()}`];
-  const wrangler = spawn("npx", ["wrangler", "dev", ...options], {
-    detached: true,
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  t.after(() => process.kill(-wrangler.pid));
-  let shown = "";
-  wrangler.stdout.on("data", (chunk) => (shown += chunk));
-  const origin = await until(
-    () => /Ready on (http\S+)\s/.exec(stripVTControlCharacters(shown))?.[1],
-    90_000,
-  );
+  const output = startDevServer(t, "npx", "wrangler", "dev");
+  const origin = await until(() => /Ready on (http\S+)\s/.exec(output())?.[1], 90_000);
 
   await t.test("the checker at /, under its policy", async (t) => {
     const page = await openPage(t);

@@ -1,8 +1,9 @@
 //! Real SQLite behind the `Sql` trait, with the limits of a Durable Object.
 
 use crate::world::{Call, Host, Mishap};
-use hooksill_worker::platform::{Cell, Fault, Result, Row, Sql};
+use hooksill_worker::host::{Cell, Fault, Result, Row, Sql};
 use rusqlite::{params_from_iter, types::ValueRef};
+use std::rc::Rc;
 
 const MAX_ROW_BYTES: usize = 2_000_000;
 
@@ -17,9 +18,10 @@ impl Sql for Host {
             return Err(Fault("SQLITE_FULL".into()));
         }
         let mut prepared = self.database.prepare_cached(statement).unwrap();
-        let columns = prepared.column_count();
+        let columns: Rc<[String]> = prepared.column_names().map(String::from).collect();
         let rows = prepared.query_map(params_from_iter(parameters.iter().map(to_sqlite)), |row| {
-            Ok(Row((0..columns).map(|column| from_sqlite(row.get_ref_unwrap(column))).collect()))
+            let cells = (0..columns.len()).map(|column| from_sqlite(row.get_ref_unwrap(column)));
+            Ok(Row { columns: columns.clone(), cells: cells.collect() })
         });
         let rows = rows.unwrap().map(|row| row.unwrap()).collect();
         if mishap.is_some() { Err(Fault("lost the result".into())) } else { Ok(rows) }

@@ -2,14 +2,11 @@
 
 use crate::world::{Call, Host, Mishap, SECRET, Sabotage};
 use hooksill_core::Hasher;
-use hooksill_worker::{
-    http::Response,
-    platform::{
-        Alarm, Fault, Http, Incoming, Ledgers, Outgoing, Queue, Result, Runtime, SECOND, Seen,
-    },
+use hooksill_worker::host::{
+    Alarm, Fault, Fetch, Incoming, Kv, Ledgers, Outgoing, Queue, Result, Runtime, SECOND,
 };
 use serde_json::{Value, json};
-use std::{borrow::Cow, future::pending, time::Duration};
+use std::{borrow::Cow, future::pending, rc::Rc, time::Duration};
 use tokio::task::spawn_local;
 
 const EPOCH: i64 = 1_800_000_000_000;
@@ -46,7 +43,7 @@ impl Host {
     }
 
     async fn ring(&self) -> bool {
-        let rang = self.in_ledger(async |ledger| ledger.ring().await).await;
+        let rang = self.in_ledger(async |ledger| ledger.on_alarm().await).await;
         rang.inspect(|_| self.start_work()).is_ok_and(|rang| rang.is_ok())
     }
 
@@ -110,18 +107,18 @@ impl Hasher for Host {
     }
 }
 
-impl Seen for Host {
-    async fn is_marked(&self, key: &str) -> Result<bool> {
+impl Kv for Host {
+    async fn contains(&self, key: &str) -> Result<bool> {
         let visible =
             async { Ok(self.marks.borrow().get(key).is_some_and(|at| at + KV_LAG <= self.now())) };
         let is_marked = self.remote(Call::KvGet, visible).await;
         if self.sabotage.get() == Some(Sabotage::MarkBeforeStoring) {
-            self.write(key, "1", 0).await;
+            self.put(key, "1", 0).await;
         }
         is_marked
     }
 
-    fn write(&self, key: &str, _: &str, _: u64) -> impl Future<Output = ()> {
+    fn put(&self, key: &str, _: &str, _: u64) -> impl Future<Output = ()> {
         let (host, key) = (self.clone(), key.to_owned());
         let writing = spawn_local(async move {
             let write = async { Ok(*host.marks.borrow_mut().entry(key).or_insert(host.now())) };
@@ -147,13 +144,13 @@ impl Queue for Host {
 }
 
 impl Ledgers for Host {
-    async fn call(&self, _: &str, line: String, body: Vec<u8>) -> Result<Response> {
+    async fn call(&self, _: &str, line: String, body: Rc<Vec<u8>>) -> Result<(u16, Vec<u8>)> {
         let is_admit = line.contains("Admit");
-        let (host, call) = (self.clone(), [line.into_bytes(), body].concat());
+        let (host, call) = (self.clone(), [line.as_bytes(), &body].concat());
         let answer = async move |ledger: &hooksill_worker::ledger::Ledger<Host>| {
             let reply = ledger.handle(&call).await;
             host.start_work();
-            reply
+            (reply.status, [reply.line.as_bytes(), &reply.body].concat())
         };
         let reset = |_| Fault("the ledger was reset".into());
         let host = self.clone();
@@ -162,13 +159,13 @@ impl Ledgers for Host {
         };
         if is_admit && self.sabotage.get() == Some(Sabotage::AnswerBeforeCommit) {
             spawn_local(reply);
-            return Ok(Response::empty(201));
+            return Ok((200, br#"{"version":2,"message":{"Ok":{"Admit":"New"}}}"#.into()));
         }
         reply.await
     }
 }
 
-impl Http for Host {
+impl Fetch for Host {
     async fn fetch(&self, request: Outgoing<'_>) -> Result<Incoming> {
         let header =
             |wanted| request.headers.iter().find(|(name, _)| name == wanted).unwrap().1.as_str();

@@ -1,6 +1,6 @@
 use crate::world::{Call, Mishap::*, run};
 use futures_util::future::join_all;
-use hooksill_worker::platform::{DAY, Runtime};
+use hooksill_worker::host::{DAY, Runtime};
 use serde_json::json;
 
 const MINUTE: u64 = 60_000;
@@ -97,7 +97,7 @@ fn events_wait_while_their_source_has_a_mistake() {
 
         host.settings.replace(json!({ "sender": "usher" }));
         host.restart_ledger();
-        host.edge().cron(&host).await;
+        host.cron().await;
         host.sleep(MINUTE).await;
         assert_eq!(host.handed_on.borrow().len(), 1);
     });

@@ -3,7 +3,7 @@
 use crate::world::Host;
 use futures_util::future::join_all;
 use hooksill_core::Sender;
-use hooksill_worker::platform::Runtime;
+use hooksill_worker::host::Runtime;
 use serde_json::json;
 use std::{
     cell::{Cell, RefCell},
@@ -26,7 +26,7 @@ pub struct Acknowledgements {
 
 /// An id's first letter is its ordering key.
 pub fn body(id: &str) -> String {
-    json!({ "message_id": id, "lane": &id[..1] }).to_string()
+    json!({ "message_id": id, "customer": &id[..1] }).to_string()
 }
 
 pub async fn send_events(host: &Host, seen: &Acknowledgements) {

@@ -5,7 +5,7 @@ use crate::{
     world::{Call, Host, Mishap::*, Sabotage, run},
 };
 use futures_util::future::{join, select};
-use hooksill_worker::platform::{DAY, HOUR, Runtime};
+use hooksill_worker::host::{DAY, HOUR, Runtime};
 use serde_json::{Value, json};
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -33,7 +33,7 @@ fn settings(seed: u64, kv: bool) -> Value {
         0 => json!({}),
         1 => json!({ "forward": BACKEND }),
         2 => json!({ "forward": BACKEND, "order": "arrival", "retry": [1, 5, 60] }),
-        _ => json!({ "forward": BACKEND, "order": "/lane", "retry": [1, 30] }),
+        _ => json!({ "forward": BACKEND, "order": "/customer", "retry": [1, 30] }),
     };
     // Pruning at the earliest moment that outlasts every sender's retries.
     (settings["sender"], settings["keep_days"], settings["dedupe_days"]) =
@@ -79,14 +79,14 @@ async fn trouble(host: &Host, loses_alarms: bool) {
 async fn cron(host: &Host, is_on: bool) {
     loop {
         host.sleep(if is_on { 15 * MINUTE } else { 365 * DAY as u64 }).await;
-        host.edge().cron(host).await;
+        host.cron().await;
     }
 }
 
 fn simulate(seed: u64, kv: bool, sabotage: Option<Sabotage>, report: &mut Report) {
     run(seed, settings(seed, kv), async |host| {
         host.sabotage.set(sabotage);
-        host.edge().cron(&host).await;
+        host.cron().await;
         host.database
             .execute_batch(
                 "CREATE TEMP TABLE taken (sequence);
@@ -119,15 +119,15 @@ fn judge(host: &Host, acknowledgements: &Acknowledgements, report: &mut Report) 
     let mut check = |holds: bool, promise| report.broken.extend((!holds).then_some(promise));
 
     let mut sequences: BTreeMap<&str, BTreeSet<_>> = BTreeMap::new();
-    let mut last_in_lane = BTreeMap::new();
+    let mut last_with_key = BTreeMap::new();
     for event in handed_on.iter() {
         let (id, sequence) = (event["id"].as_str().unwrap(), event["sequence"].as_i64());
         sequences.entry(id).or_default().insert(sequence);
         check(event["body"] == senders::body(id), "a body changed");
-        let lane = if settings["order"] == "arrival" { "" } else { &id[..1] };
+        let key = if settings["order"] == "arrival" { "" } else { &id[..1] };
         check(
             settings["order"].is_null()
-                || last_in_lane.insert(lane, sequence).flatten() <= sequence,
+                || last_with_key.insert(key, sequence).flatten() <= sequence,
             "an event overtook",
         );
     }

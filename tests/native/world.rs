@@ -2,10 +2,10 @@
 
 use hooksill_core::{Draft, Sender, sign};
 use hooksill_worker::{
-    Edge,
-    http::{Body, Request, Response},
+    edge::{Edge, cron},
+    host::{Body, Request, Response, Result, Runtime},
     ledger::Ledger,
-    platform::{Result, Runtime},
+    routes,
 };
 use rusqlite::Connection;
 use serde_json::{Value, json};
@@ -132,7 +132,11 @@ impl Host {
         self.faults.replace(faults.iter().map(|&(call, mishap)| (call, mishap, 1000)).collect());
     }
 
-    pub fn edge(&self) -> &Edge {
+    pub async fn cron(&self) {
+        cron::run(self.edge(), self).await;
+    }
+
+    fn edge(&self) -> &Edge {
         self.edge.get_or_init(|| Edge::new(self))
     }
 
@@ -165,7 +169,7 @@ impl Host {
         let headers = signed.header_pairs();
         let request =
             Request { method: "POST", url: "https://worker.test/hooks/shop", headers: &headers };
-        self.edge().fetch(self, &request, Whole(body, false)).await.0
+        routes::answer(self.edge(), self, &request, Whole(body, false)).await.0
     }
 
     pub fn count(&self, rows: &str) -> i64 {

@@ -252,7 +252,7 @@ test("work is bounded, bad input is reported, and nothing secret is shown", () =
 
 test("the troubleshooting page has every error code and cause", () => {
   const page = readFileSync("docs/troubleshooting.md", "utf8");
-  const codes = ["npm/error.ts", "npm/explain.ts"].flatMap((file) =>
+  const codes = ["npm/verify/error.ts", "npm/verify/explain.ts"].flatMap((file) =>
     readFileSync(file, "utf8").match(/(?<=\| ")\w+/g),
   );
   assert.ok(codes.length > 30);

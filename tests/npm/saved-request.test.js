@@ -5,7 +5,7 @@ import { importSource } from "../support/source.js";
 import { seeded } from "../support/random.js";
 
 const { parseSavedRequest, MAX_PARSED_BYTES, MAX_SAVED_BYTES } =
-  await importSource("npm/saved/index.ts");
+  await importSource("npm/capture/index.ts");
 
 function read(input) {
   const saved = parseSavedRequest(input);

@@ -7,7 +7,9 @@ import { feeder, SECRET, vectors } from "../support/deliveries.js";
 import { seeded } from "../support/random.js";
 import { adyenItem, DELIVERIES, PUBLISHED, URL } from "../support/senders.js";
 
-const { generateSecret, summarize } = createRequire(import.meta.url)("../../dist/cjs/tools.js");
+const { generateSecret, summarize } = createRequire(import.meta.url)(
+  "../../dist/cjs/verify/samples.js",
+);
 
 function verify(sender, changes) {
   const { secret, ...delivery } = DELIVERIES[sender];

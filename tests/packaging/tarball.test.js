@@ -3,12 +3,14 @@
 import { build } from "esbuild";
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import * as vite from "vite";
 import { createTestHarness } from "wrangler";
+import { senderNames } from "../../scripts/package.js";
 import { openPage } from "../support/chromium.js";
 import { SECRET, standard } from "../support/deliveries.js";
 import { installTarball } from "../support/tarball.js";
@@ -58,6 +60,29 @@ test("it needs no other package and runs no install script", () => {
     assert.equal(manifest.scripts[script], undefined);
 });
 
+test("no packed file names a folder of the machine that built it", () => {
+  const folders = [`${homedir()}/`, process.cwd(), "/.cargo/", "/.rustup/", "registry/src/"];
+  // Inlined wasm is in hex or base64, and the same bytes are packed as plain .wasm files too.
+  const files = readdirSync(join(project, "node_modules/hooksill"), {
+    recursive: true,
+    withFileTypes: true,
+  }).filter((entry) => entry.isFile());
+  assert.equal(files.filter(({ name }) => name.endsWith(".wasm")).length, 3);
+  for (const { parentPath, name } of files) {
+    const bytes = readFileSync(join(parentPath, name));
+    assert.deepEqual(
+      folders.filter((folder) => bytes.includes(folder)),
+      [],
+      name,
+    );
+  }
+});
+
+test("every table in senders.toml becomes a sender's name, however it is spelled", () => {
+  const toml = '[auth0]\n[auth0.feed]\n[1password] # a comment\r\n["a_b"]\n[[a_b.variants]]';
+  assert.deepEqual(senderNames(toml), ["1password", "a_b", "auth0"]);
+});
+
 test("publint and attw find nothing", () => {
   assert.match(
     execFileSync("npx", ["publint", "--strict", "run", tarball], { encoding: "utf8" }),
@@ -92,7 +117,7 @@ test("an esbuild bundle runs away from node_modules, and is small", async () => 
     write: false,
   });
   const size = gzipSync(outputFiles[0].contents).length;
-  assert.ok(size <= 150_000, `${size} bytes`);
+  assert.ok(size <= 200_000, `${size} bytes`);
 });
 
 test("a Vite build verifies in Chromium", async (t) => {

@@ -1,19 +1,19 @@
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
-import { scratch } from "../support/scratch.js";
+import { startDevServer } from "../support/dev-server.js";
 import { until } from "../support/until.js";
 
 test("npm start shows three senders' deliveries, and the consumer gets each event", async (t) => {
-  const options = ["--port=0", "--inspector-port=0", `--persist-to=${scratch()}`];
-  const start = spawn("npm", ["start", "--", ...options], {
-    detached: true,
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  t.after(() => process.kill(-start.pid));
-  let shown = "";
-  start.stdout.on("data", (chunk) => (shown += chunk));
-  await until(() => shown.includes("Serving") && shown.match(/"consumed"/g)?.length === 3, 90_000);
+  const untracked = () => execFileSync("git", ["status", "--porcelain"], { encoding: "utf8" });
+  const output = startDevServer(t, "npm", "start", "--");
+  await until(
+    () => /Serving/.test(output()) && output().match(/"consumed"/g)?.length === 3,
+    90_000,
+  );
+  const shown = output();
+  assert.match(shown, /^\[hooksill\] \{"source":"sursa"/m);
+  assert.doesNotMatch(shown + untracked(), /undefined|\.wrangler\/$/m);
   for (const source of ["sursa", "feeder", "usher"]) {
     for (const row of [
       "signed +200 accepted",

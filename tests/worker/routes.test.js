@@ -55,6 +55,16 @@ test("a mistake names the source, the key and the fix, and spares the others", a
   assert.equal(await worker.send("good", standard({})), "200 accepted");
 });
 
+test("sources whose names give one secret are both refused", async (t) => {
+  const usher = { sender: "usher" };
+  const worker = await startWorker(t, { "shop-eu": usher, shop_eu: usher, shop: usher });
+  for (const name of ["shop-eu", "shop_eu"]) {
+    assert.equal(await worker.send(name, standard({})), "503 not_set_up");
+    assert.match((await worker.log(({ source }) => source === name)).detail, /would share SHOP_EU/);
+  }
+  assert.equal(await worker.send("shop", standard({})), "200 accepted");
+});
+
 test("SOURCES may be JSON text, and KV is optional", async (t) => {
   const vars = { SOURCES: '{"usher":{"tolerance":1000}}', USHER_WEBHOOK_SECRET: SECRET };
   const worker = await startWorker(t, {}, { vars, kv: false });

@@ -93,6 +93,29 @@ test("the npm receiver answers them too, without the handler", async (t) => {
   assert.equal(handled, 0);
 });
 
+test("a verify token is read alike by the Worker and the receivers, however pasted", async (t) => {
+  for (const [verifyToken, status] of [
+    ["token\n", 200],
+    [" token\r\n", 200],
+    ["other", 401],
+    [" ", 503],
+  ]) {
+    const worker = await startWorker(t, { meta: {} }, { vars: { META_VERIFY_TOKEN: verifyToken } });
+    const options = { sender: "meta", secrets: [secretOf("meta")], verifyToken, onError() {} };
+    const url = `${worker.origin}/hooks/meta?hub.mode=subscribe&hub.challenge=1&hub.verify_token=token`;
+    const answers = [
+      await fetch(url),
+      await fetch(url.replace(worker.origin, await serve(t, createReceiver(options, assert.fail)))),
+    ];
+    assert.deepEqual(
+      answers.map((answer) => answer.status),
+      [status, status],
+      verifyToken,
+    );
+    await worker.stop();
+  }
+});
+
 test("Notion's token reaches a person, and neither the log nor the queue", async (t) => {
   const offer = { method: "POST", body: '{"verification_token":"secret_first"}' };
   const worker = await startWorker(t, { notion: {} }, { vars: { NOTION_WEBHOOK_SECRET: "" } });

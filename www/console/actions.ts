@@ -1,11 +1,11 @@
 // What the console can do to a source. One action runs at a time, and each ends in a line that
 // says what happened.
 
-import { byId, element, fill, type Tone } from "../dom.js";
-import { count } from "../words.js";
+import { byId, element, fill, type Tone } from "../shared/dom.js";
+import { count } from "../shared/words.js";
 import { call, request } from "./api.js";
 import { confirmed } from "./dialog.js";
-import type { FeedResult, Filter, Replay } from "../../npm/common/admin-shapes.js";
+import type { FeedResult, Filter, Replayed } from "../../npm/shared/admin-replies.js";
 import { button, instant, note, stored } from "./widgets.js";
 
 const HAND_OVER_MS = 1500;
@@ -92,14 +92,14 @@ export const replayMatching = (source: string, filter: Filter) =>
     return `Replayed ${count((await replayPages(source, filter, false)).replayed, "event")}`;
   });
 
-async function replayPages(source: string, filter: Filter, dryRun: boolean): Promise<Replay> {
-  const total: Replay = { replayed: 0, skipped: 0, next: null };
+async function replayPages(source: string, filter: Filter, dryRun: boolean): Promise<Replayed> {
+  const total: Replayed = { replayed: 0, skipped: 0, dryRun, next: null };
   do {
     say(
       "neutral",
       `${dryRun ? "Counting" : "Replaying"}: ${count(total.replayed, "event")} so far`,
     );
-    const page = await call<Replay>("POST", [source, "replay"], {
+    const page = await call<Replayed>("POST", [source, "replay"], {
       ...filter,
       dryRun,
       after: total.next,

@@ -1,6 +1,6 @@
 // The token lives in this module, and leaves it only as a header to this origin.
 
-import type { Health } from "../../npm/common/admin-shapes.js";
+import type { Health, SourceList } from "../../npm/shared/admin-replies.js";
 
 type Query = Record<string, string | number | boolean | null | undefined>;
 
@@ -50,5 +50,5 @@ export async function call<Reply>(...args: Parameters<typeof request>): Promise<
 }
 
 export async function listSources(): Promise<Health[]> {
-  return (await call<{ sources: Health[] }>("GET", [])).sources;
+  return (await call<SourceList>("GET", [])).sources;
 }

@@ -1,9 +1,9 @@
-import { element } from "../dom.js";
-import { count } from "../words.js";
-import type { Ledger } from "../../npm/common/admin-shapes.js";
+import { element } from "../shared/dom.js";
+import { count } from "../shared/words.js";
+import type { LedgerHealth } from "../../npm/shared/admin-replies.js";
 
 /** One bar for each hour, scaled to the busiest. */
-export function chart(volume: Ledger["volume"]): HTMLElement {
+export function chart(volume: LedgerHealth["volume"]): HTMLElement {
   const peak = Math.max(1, ...volume.map(({ events }) => events));
   const total = volume.reduce((sum, { events }) => sum + events, 0);
   const bars = volume.map(({ hour, events }) => {

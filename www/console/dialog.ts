@@ -1,4 +1,4 @@
-import { byId, type Child, element, fill } from "../dom.js";
+import { byId, type Child, element, fill } from "../shared/dom.js";
 
 /** Asks in a modal dialog. Only the button named `verb` says yes. */
 export function confirmed(title: string, verb: string, ...content: Child[]): Promise<boolean> {

@@ -1,14 +1,14 @@
 // One event: what became of it, then the evidence.
 
-import { type Child, element } from "../dom.js";
-import { fact, part } from "../parts.js";
-import { banner } from "../verdict.js";
-import { codeBlock, decode, visible } from "../visible.js";
-import { count, size } from "../words.js";
+import { type Child, element } from "../shared/dom.js";
+import { fact, part } from "../shared/parts.js";
+import { banner } from "../shared/verdict.js";
+import { codeBlock, decode, visible } from "../shared/visible.js";
+import { count, size } from "../shared/words.js";
 import { downloadBody, eraseBody, replayEvent } from "./actions.js";
 import { call } from "./api.js";
 import { Region } from "./region.js";
-import type { Attempt, EventDetail } from "../../npm/common/admin-shapes.js";
+import type { Attempt, EventDetail } from "../../npm/shared/admin-replies.js";
 import { actions, badge, button, empty, fromNow, stored, time, TONES } from "./widgets.js";
 
 const SHOWN_CHARACTERS = 100_000;

@@ -1,11 +1,11 @@
 // The event list of one source: its filter and its pages.
 
-import { byId, type Child, element, onClick } from "../dom.js";
+import { byId, type Child, element, onClick } from "../shared/dom.js";
 import { replayMatching } from "./actions.js";
 import { call } from "./api.js";
 import { showEvent, showNoEvent } from "./event.js";
 import { Region } from "./region.js";
-import type { EventPage, Filter, StoredEvent } from "../../npm/common/admin-shapes.js";
+import type { EventPage, Filter, EventSummary } from "../../npm/shared/admin-replies.js";
 import {
   actions,
   badge,
@@ -118,7 +118,7 @@ function page({ events, next }: EventPage): Child[] {
   ];
 }
 
-function row({ sequence, state, type, id, receivedAt }: StoredEvent): HTMLElement {
+function row({ sequence, state, type, id, receivedAt }: EventSummary): HTMLElement {
   const choose = () => {
     open(sequence);
     byId("event").focus();

@@ -1,20 +1,20 @@
 // Looks for one event id in every source. A source that could not be searched is never taken to
 // lack the event.
 
-import { byId, type Child, field, onClick } from "../dom.js";
-import { part } from "../parts.js";
-import { banner } from "../verdict.js";
+import { byId, type Child, field, onClick } from "../shared/dom.js";
+import { part } from "../shared/parts.js";
+import { banner } from "../shared/verdict.js";
 import { call, listSources } from "./api.js";
 import { eventLedger } from "./health.js";
 import { Region } from "./region.js";
-import type { EventPage, Health, StoredEvent } from "../../npm/common/admin-shapes.js";
+import type { EventPage, Health, EventSummary } from "../../npm/shared/admin-replies.js";
 import { adopt, choose } from "./sources.js";
 import { actions, button, fromNow, onSubmit } from "./widgets.js";
 
 interface Search {
   health: Health;
   /** Undefined if the source could not be searched. */
-  events: StoredEvent[] | undefined;
+  events: EventSummary[] | undefined;
 }
 
 const found = new Region("found", "the search");

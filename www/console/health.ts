@@ -1,10 +1,10 @@
 // What a source's health means: in a word for its card, and in full.
 
-import { type Child, element, type Tone } from "../dom.js";
-import { fact, part } from "../parts.js";
-import { count, size } from "../words.js";
+import { type Child, element, type Tone } from "../shared/dom.js";
+import { fact, part } from "../shared/parts.js";
+import { count, size } from "../shared/words.js";
 import { reconcile, setPaused } from "./actions.js";
-import type { FeedResult, Health, Ledger, State } from "../../npm/common/admin-shapes.js";
+import type { FeedResult, Health, LedgerHealth, State } from "../../npm/shared/admin-replies.js";
 import { actions, button, fromNow, note, TONES } from "./widgets.js";
 
 /** The ledger, if events go through it. A `kv` source's holds only rejections. */
@@ -74,7 +74,11 @@ function notes({ mistake, dedupe, ledgerError, ledger }: Health): Child[] {
   ];
 }
 
-function facts(source: string, ledger: Ledger, showState: (state: State) => void): HTMLElement {
+function facts(
+  source: string,
+  ledger: LedgerHealth,
+  showState: (state: State) => void,
+): HTMLElement {
   const { counts, oldestWaitingAt, previousSecretNeededAt: neededAt } = ledger;
   const total = (name: string, state: State, hint?: Child) => {
     const amount = counts[state].toLocaleString("en");

@@ -1,7 +1,7 @@
 // A part of the page that shows one reply. Only the latest request may fill it.
 
-import { byId, type Child, element } from "../dom.js";
-import { banner } from "../verdict.js";
+import { byId, type Child, element } from "../shared/dom.js";
+import { banner } from "../shared/verdict.js";
 import { button } from "./widgets.js";
 
 export function failure(title: string, error: unknown): HTMLElement {

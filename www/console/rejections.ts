@@ -1,9 +1,9 @@
-import { element } from "../dom.js";
-import { cause, part } from "../parts.js";
-import { sentence, size } from "../words.js";
+import { element } from "../shared/dom.js";
+import { cause, part } from "../shared/parts.js";
+import { sentence, size } from "../shared/words.js";
 import { call } from "./api.js";
 import { Region } from "./region.js";
-import type { Rejection } from "../../npm/common/admin-shapes.js";
+import type { Rejection } from "../../npm/shared/admin-replies.js";
 import { actions, badge, empty, time } from "./widgets.js";
 
 const SAMPLED =

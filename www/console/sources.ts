@@ -1,13 +1,13 @@
 // The sources' cards, and which source and tab the rest of the page shows.
 
-import { byId, type Child, element, onClick } from "../dom.js";
+import { byId, type Child, element, onClick } from "../shared/dom.js";
 import { listSources } from "./api.js";
 import { chart } from "./chart.js";
 import { refreshEvents, showEvents } from "./events.js";
 import { condition, eventLedger, healthCard } from "./health.js";
 import { Region } from "./region.js";
 import { showRejections } from "./rejections.js";
-import type { Filter, Health, StoredEvent } from "../../npm/common/admin-shapes.js";
+import type { Filter, Health, EventSummary } from "../../npm/shared/admin-replies.js";
 import { badge, button, empty } from "./widgets.js";
 
 const TABS = { events: "events-view", rejections: "rejections" };
@@ -28,7 +28,7 @@ export function showSources(listed: Health[]): void {
   else cards.show(...draw());
 }
 
-export function choose(source: string, filter: Filter = {}, event?: StoredEvent): void {
+export function choose(source: string, filter: Filter = {}, event?: EventSummary): void {
   chosen = source;
   cards.show(...draw());
   if (byId("records").hidden) return;

@@ -1,9 +1,9 @@
 // Small pieces that several of the console's views use.
 
-import { byId, type Child, element, type Tone } from "../dom.js";
-import { visible } from "../visible.js";
-import { duration, sentence } from "../words.js";
-import type { State } from "../../npm/common/admin-shapes.js";
+import { byId, type Child, element, type Tone } from "../shared/dom.js";
+import { visible } from "../shared/visible.js";
+import { duration, sentence } from "../shared/words.js";
+import type { State } from "../../npm/shared/admin-replies.js";
 
 export const TONES: Record<State, Tone> = { waiting: "warn", delivered: "good", dead: "bad" };
 

@@ -1,6 +1,6 @@
-//! A sender's event feed, and where its events say which version of an object they describe.
+//! A sender's event feed.
 
-use crate::http_url;
+use crate::url::outgoing_url;
 use hooksill_core::{
     Sender,
     fields::{self, Fields, Mistake},
@@ -70,7 +70,7 @@ impl Feed {
         let pointer = |key| fields.nested(key, Pointer::describe);
         let pointer_or = |key, default| pointer(key)?.map_or_else(|| Pointer::parse(default), Ok);
         let feed = Self {
-            url: fields.nested("url", http_url)?.ok_or_else(|| needed("url"))?,
+            url: fields.nested("url", outgoing_url)?.ok_or_else(|| needed("url"))?,
             types: fields.list("types", type_pattern)?,
             settle_seconds: fields.number("settle_seconds", 0..=86_400)?.unwrap_or(300),
             limit: fields.number("limit", 1..=1000)?.unwrap_or(100),
@@ -113,26 +113,4 @@ fn type_pattern(value: &Value) -> fields::Result<String> {
         ));
     }
     Ok(pattern.into())
-}
-
-pub struct Versions {
-    /// Together they name the object.
-    pub object: Vec<Pointer>,
-    pub time: Option<Pointer>,
-    pub sequence: Option<Pointer>,
-}
-
-impl Versions {
-    pub(crate) fn read(value: &Value) -> fields::Result<Self> {
-        let fields = Fields::open(value, &["object", "time", "sequence"])?;
-        let versions = Self {
-            object: fields.list("object", Pointer::describe)?,
-            time: fields.nested("time", Pointer::describe)?,
-            sequence: fields.nested("sequence", Pointer::describe)?,
-        };
-        if versions.object.is_empty() || (versions.time.is_none() && versions.sequence.is_none()) {
-            return Err(Mistake::new("", "needs `object`, and `time` or `sequence`"));
-        }
-        Ok(versions)
-    }
 }

@@ -1,15 +1,22 @@
 //! One configured endpoint: `[vars.SOURCES.<name>]`.
 
-use crate::{Destination, Env, Feed, Versions, as_mistake, forward::DEFAULT_RETRY, secret_name};
+use crate::{
+    Destination, Env, Feed, SetupError, Versions, destination::DEFAULT_RETRY, secrets,
+    url::public_url,
+};
 use hooksill_core::{
     Options, Sender,
     fields::{self, Fields, Mistake},
+    limits,
 };
 use serde_json::Value;
 
-const MIB: u64 = 1024 * 1024;
+/// The most that `max_body_bytes` can be.
+pub const MAX_BODY_BYTES: u64 = 25 * 1024 * 1024;
 /// Cloudflare ends work 30 s after a client leaves.
 const MAX_BUDGET_MS: u64 = 25_000;
+
+pub const NAME_FORM: &str = "1 to 64 letters, digits, - and _";
 
 const KEYS: [&str; 15] = [
     "sender",
@@ -53,25 +60,23 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn read(name: &str, settings: &Value, env: &impl Env) -> fields::Result<Self> {
-        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
-        if !(1..=64).contains(&name.len()) || !name.bytes().all(is_plain) {
-            return Err(Mistake::new("SOURCES", "names must be 1 to 64 letters, digits, - and _"));
+    pub fn read(name: &str, settings: &Value, env: &impl Env) -> Result<Self, SetupError> {
+        if !is_name(name) {
+            return Err(SetupError::mistake("SOURCES", format!("names must be {NAME_FORM}")));
         }
-        let fields =
-            Fields::open(settings, &KEYS).map_err(|mistake| match mistake.key.as_str() {
-                "" => mistake.within(name).within("SOURCES"),
-                _ => mistake,
-            })?;
-        let sender = fields.get("sender").map_or_else(|| Sender::named(name), Sender::describe);
-        let sender = sender.map_err(as_mistake)?;
+        let fields = Fields::open(settings, &KEYS).map_err(|mistake| {
+            if settings.is_object() { mistake } else { mistake.within(name).within("SOURCES") }
+        })?;
+        let sender =
+            Sender::describe(&sender_setting(name, settings)).map_err(SetupError::in_sender)?;
         // The margin is for the network, which the sender's deadline includes.
         let budget_ms = (sender.deadline_ms * 4 / 5).min(MAX_BUDGET_MS);
         let dedupe = fields.choice("dedupe", &[("exact", Dedupe::Exact), ("kv", Dedupe::Kv)])?;
         if dedupe == Some(Dedupe::Kv) {
             let is_set = |key: &&str| fields.get(key).is_some_and(|value| value != false);
             if let Some(key) = ["forward", "retry", "feed"].into_iter().find(is_set) {
-                return Err(Mistake::new(key, "needs the ledger; remove it, or `dedupe = \"kv\"`"));
+                let problem = "needs the ledger; remove it, or `dedupe = \"kv\"`";
+                return Err(SetupError::mistake(key, problem));
             }
         }
         let destination = Destination::read(name, fields, env)?;
@@ -87,16 +92,15 @@ impl Source {
             name: name.into(),
             options: Options {
                 tolerance: fields.number("tolerance", 0..=u32::MAX.into())?,
-                endpoint_id: fields.text("endpoint_id")?.map(|id| id.trim().into()),
+                endpoint_id: fields.text("endpoint_id")?.map(String::from),
                 await_secret: env.has_binding("SEEN"),
-                verify_token: env
-                    .secret(&secret_name(name, "VERIFY_TOKEN"))
-                    .map(|token| token.trim().into()),
+                verify_token: env.secret(&secrets::name(name, secrets::VERIFY_TOKEN)),
             },
             url: fields.nested("url", public_url)?,
             budget_ms: fields.number("budget_ms", 50..=MAX_BUDGET_MS)?.unwrap_or(budget_ms),
-            max_body_bytes: fields.number("max_body_bytes", 1..=25 * MIB)?.unwrap_or(5 * MIB)
-                as usize,
+            max_body_bytes: fields
+                .number("max_body_bytes", 1..=MAX_BODY_BYTES)?
+                .map_or(limits::DEFAULT_BODY_BYTES, |bytes| bytes as usize),
             destination,
             retry,
             feed: fields.nested("feed", |feed| Feed::read(feed, &sender))?.flatten(),
@@ -130,10 +134,12 @@ impl Source {
     }
 }
 
-fn public_url(value: &Value) -> fields::Result<String> {
-    let url = value.as_str().unwrap_or("").trim();
-    if !url.starts_with("https://") && !url.starts_with("http://") {
-        return Err(Mistake::new("", "must be the whole URL that the sender has, from https://"));
-    }
-    Ok(url.into())
+pub fn is_name(name: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+    (1..=64).contains(&name.len()) && name.bytes().all(is_plain)
+}
+
+/// A source that names no sender is named after its sender.
+pub fn sender_setting(name: &str, settings: &Value) -> Value {
+    Some(&settings["sender"]).filter(|sender| !sender.is_null()).map_or(name.into(), Value::clone)
 }

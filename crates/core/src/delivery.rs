@@ -1,5 +1,7 @@
 //! One HTTP request, as it arrived.
 
+use crate::url::Url;
+
 #[derive(Clone, Copy)]
 pub struct Delivery<'a> {
     pub method: &'a str,
@@ -20,12 +22,8 @@ impl<'a> Delivery<'a> {
         self.headers.iter().filter_map(move |header| value_if_named(header, name))
     }
 
-    pub(crate) fn looks_like_json(&self) -> bool {
-        crate::json::starts_container(self.body)
-    }
-
     pub(crate) fn query(&self) -> &'a str {
-        self.url.and_then(|url| url.split_once('?')).map_or("", |(_, query)| query)
+        self.url.and_then(|url| Url::split(url).query).unwrap_or("")
     }
 }
 

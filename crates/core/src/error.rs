@@ -22,6 +22,8 @@ pub enum Error {
     UnknownSender { name: String },
     #[error(transparent)]
     InvalidScheme(#[from] Mistake),
+    #[error("`verify_token` is needed for this sender's handshake")]
+    NoVerifyToken,
 }
 
 impl Error {
@@ -35,8 +37,19 @@ impl Error {
             Self::TimestampTooNew { .. } => "timestamp_too_new",
             Self::InvalidSecret { .. } => "invalid_secret",
             Self::UnknownSender { .. } => "unknown_sender",
-            Self::InvalidScheme(_) => "invalid_scheme",
+            Self::InvalidScheme(_) | Self::NoVerifyToken => "invalid_scheme",
         }
+    }
+
+    /// Whether the receiver's own settings are at fault, and not the delivery.
+    pub fn is_in_setup(&self) -> bool {
+        matches!(
+            self,
+            Self::InvalidSecret { .. }
+                | Self::UnknownSender { .. }
+                | Self::InvalidScheme(_)
+                | Self::NoVerifyToken
+        )
     }
 
     pub(crate) fn malformed(place: impl ToString, problem: impl Into<String>) -> Self {

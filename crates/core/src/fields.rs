@@ -74,11 +74,8 @@ impl<'a> Fields<'a> {
 
     /// A list; a single value counts as a list of one.
     pub fn list<T>(self, key: &str, read: impl Fn(&'a Value) -> Result<T>) -> Result<Vec<T>> {
-        let mut list = Vec::new();
-        for entry in self.entries(key)? {
-            list.push(read(entry).map_err(|mistake| mistake.within(key))?);
-        }
-        Ok(list)
+        let list: Result<_> = self.entries(key)?.iter().map(read).collect();
+        list.map_err(|mistake| mistake.within(key))
     }
 
     /// Each key here replaces the whole of that key in `base`; `false` removes it.

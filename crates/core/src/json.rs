@@ -62,6 +62,16 @@ impl Pointer {
         Ok(Some(first_value(here)))
     }
 
+    /// The value here, with the objects on the way made as needed.
+    pub(crate) fn slot<'a>(&self, value: &'a mut Value) -> Option<&'a mut Value> {
+        self.0.iter().try_fold(value, |value, step| {
+            if value.is_null() {
+                *value = Value::Object(Default::default());
+            }
+            Some(value.as_object_mut()?.entry(step).or_insert(Value::Null))
+        })
+    }
+
     /// The body from the start of the value onwards.
     fn seek<'a>(&self, json: &'a [u8]) -> Option<&'a [u8]> {
         self.0.iter().try_fold(start(json), |here, step| child(here, step))

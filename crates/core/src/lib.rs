@@ -3,36 +3,31 @@
 //! There is no I/O and no clock here: bytes, headers, secrets and the time go in, and a verdict
 //! comes out.
 
-mod algorithm;
-mod challenge;
-mod content;
 mod delivery;
-mod encoding;
 mod error;
+#[cfg(feature = "explain")]
 pub mod explain;
 pub mod fields;
-mod handshake;
+pub mod forward;
 pub mod json;
-mod keys;
 pub mod limits;
-mod place;
-mod reception;
-mod sample;
 mod scheme;
-mod secret;
 mod sender;
 mod sign;
 pub mod timestamp;
-mod twilio;
-mod verified;
+pub mod url;
 mod verify;
 
-pub use algorithm::same_secret;
 pub use delivery::Delivery;
 pub use error::Error;
-pub use handshake::Reply;
-pub use reception::Reception;
-pub use sender::Sender;
+pub use scheme::{algorithm::same_secret, key_formats::ed25519_from_der};
+#[cfg(feature = "samples")]
+pub use sender::summary::Summary;
+pub use sender::{Sender, reply::Reply};
 pub use sign::{Draft, Signed, public_key, sign, signed_digest};
-pub use verified::{Verified, event_key};
-pub use verify::{Hasher, Options, Verifier, at_once};
+pub use verify::{
+    hasher::{Hasher, at_once},
+    reception::Reception,
+    verified::{Verified, event_key},
+    verifier::{Options, Verifier},
+};

@@ -22,3 +22,7 @@ pub const SECRET_BYTES: usize = 4096;
 pub const LIST_ENTRIES: usize = 100;
 /// Bytes in the body of a handshake. A larger request is judged as an event.
 pub const HANDSHAKE_BYTES: usize = 64 * 1024;
+/// Bytes in a body, unless the Worker's source or the receiver is set to take more.
+pub const DEFAULT_BODY_BYTES: usize = 5 * 1024 * 1024;
+/// The wait that a 503 asks of a sender.
+pub const RETRY_AFTER_SECONDS: u32 = 30;

@@ -2,14 +2,17 @@
 
 use crate::{
     Delivery, Error, Sender,
-    algorithm::{self, Algorithm, Message},
-    content::Part,
     fields::Mistake,
     json::Pointer,
-    place::Place,
-    scheme::Scheme,
-    secret::{KeyBytes, KeyRule, Purpose, Refusal},
-    twilio,
+    scheme::{
+        Scheme,
+        algorithm::{self, Algorithm, Message},
+        key_formats,
+        place::Place,
+        secret::{KeyBytes, KeyError, KeyRule, Purpose},
+        template::Part,
+        twilio,
+    },
 };
 use serde_json::Value;
 
@@ -61,7 +64,7 @@ pub fn signed_digest(sender: &Sender, draft: &Draft) -> Result<[u8; 32], Error> 
 /// The public half of a `whsk_` key.
 pub fn public_key(private_key: &str) -> Result<[u8; 32], Error> {
     let seed = KeyRule::Whpk.derive(private_key, Purpose::Sign)?;
-    Ok(algorithm::ed25519_private(&seed)?.verifying_key().to_bytes())
+    Ok(key_formats::ed25519_private(&seed)?.verifying_key().to_bytes())
 }
 
 /// For each signature header, the first scheme that the secret fits.
@@ -82,12 +85,12 @@ fn signing_keys<'a>(
         }
         match scheme.key.derive(secret, Purpose::Sign) {
             Ok(key) => keys.push((scheme, key)),
-            Err(refusal @ Refusal::Unfit(_)) => unfit = unfit.or(Some(refusal)),
-            Err(refusal) => return Err(refusal.into()),
+            Err(error @ KeyError::Unfit(_)) => unfit = unfit.or(Some(error)),
+            Err(error) => return Err(error.into()),
         }
     }
     match unfit {
-        Some(refusal) if keys.is_empty() => Err(refusal.into()),
+        Some(error) if keys.is_empty() => Err(error.into()),
         _ => Ok(keys),
     }
 }
@@ -152,7 +155,7 @@ impl Signed {
     ) -> Result<T, Error> {
         let headers = self.header_pairs();
         let delivery = Delivery { url: self.url.as_deref(), ..Delivery::post(&headers, body) };
-        let contents = scheme.signed.fill(&delivery, draft.endpoint_id)?;
+        let contents = scheme.signed.fill(&delivery, draft.endpoint_id.map(str::trim))?;
         let content =
             contents.first().ok_or_else(|| Mistake::new("url", "holds another body's hash"))?;
         Ok(read(content))
@@ -169,7 +172,8 @@ impl Signed {
         let not_json = || Mistake::new("body", format!("must be JSON with room for {at}"));
         let mut body: Value = serde_json::from_slice(draft.body).map_err(|_| not_json())?;
         let units = match &scheme.each {
-            Some(each) => slot(&mut body, each)
+            Some(each) => each
+                .slot(&mut body)
                 .and_then(Value::as_array_mut)
                 .ok_or_else(|| Mistake::new("body", format!("must have an array at {each}")))?,
             None => std::slice::from_mut(&mut body),
@@ -178,30 +182,14 @@ impl Signed {
             for part in scheme.signed.0.iter().filter(|_| scheme.each.is_none()) {
                 let Part::Value(place @ Place::Body(pointer)) = part else { continue };
                 let time = scheme.timestamp.as_ref().filter(|time| time.place == *place);
-                if let Some(empty @ Value::Null) = slot(unit, pointer) {
+                if let Some(empty @ Value::Null) = pointer.slot(unit) {
                     *empty =
                         time.map_or(draft.id.into(), |time| time.format(draft.timestamp)).into();
                 }
             }
             let signature = self.signature(scheme, key, unit.to_string().as_bytes(), draft)?;
-            *slot(unit, at).ok_or_else(not_json)? = signature.into();
+            *at.slot(unit).ok_or_else(not_json)? = signature.into();
         }
         Ok(body.to_string().into_bytes())
-    }
-}
-
-/// The value at `pointer`, with the objects on the way made as needed.
-pub(crate) fn slot<'a>(value: &'a mut Value, pointer: &Pointer) -> Option<&'a mut Value> {
-    pointer.0.iter().try_fold(value, |value, step| {
-        if value.is_null() {
-            *value = Value::Object(Default::default());
-        }
-        Some(value.as_object_mut()?.entry(step).or_insert(Value::Null))
-    })
-}
-
-impl From<Refusal> for Error {
-    fn from((Refusal::Unfit(problem) | Refusal::Unsafe(problem)): Refusal) -> Self {
-        Self::InvalidSecret { index: 0, problem }
     }
 }

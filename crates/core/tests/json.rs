@@ -61,8 +61,12 @@ fn any_json() -> impl Strategy<Value = Value> {
     })
 }
 
+fn seeded() -> ProptestConfig {
+    ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn agrees_with_a_full_parser(before in any_json(), id in ".*", cut in 0..200_usize) {

@@ -1,4 +1,4 @@
-use crate::{Settings, Thrown, table};
+use crate::{error::Thrown, settings::Settings};
 use hooksill_core::Draft;
 use serde_json::json;
 use wasm_bindgen::prelude::*;
@@ -11,7 +11,7 @@ pub fn sign(settings: &str, body: &[u8], timestamp: f64) -> Result<String, Throw
     let signed =
         hooksill_core::sign(&settings.sender()?, secret, &draft(&settings, body, timestamp)?)?;
     let body = signed.body.as_deref().map(String::from_utf8_lossy);
-    Ok(json!({ "headers": table(&signed.headers), "url": signed.url, "body": body }).to_string())
+    Ok(json!({ "headers": signed.headers, "url": signed.url, "body": body }).to_string())
 }
 
 #[wasm_bindgen(js_name = signedDigest)]
@@ -24,6 +24,11 @@ pub fn signed_digest(settings: &str, body: &[u8], timestamp: f64) -> Result<Vec<
 #[wasm_bindgen(js_name = publicKey)]
 pub fn public_key(private_key: &str) -> Result<Vec<u8>, Thrown> {
     Ok(hooksill_core::public_key(private_key)?.into())
+}
+
+#[wasm_bindgen(js_name = ed25519FromDer)]
+pub fn ed25519_from_der(der: &[u8]) -> Option<Vec<u8>> {
+    hooksill_core::ed25519_from_der(der).map(Vec::from)
 }
 
 fn draft<'a>(settings: &'a Settings, body: &'a [u8], timestamp: f64) -> Result<Draft<'a>, Thrown> {

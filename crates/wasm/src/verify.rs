@@ -1,42 +1,45 @@
 //! Verifiers live in numbered slots that JavaScript reuses, so there is nothing to free.
 
-use crate::{Settings, Thrown, input, table};
+use crate::{error::Thrown, host, host_hash::HostHasher, input, settings::Settings};
 use hooksill_core::{
-    Delivery, Error, Reception, Reply, Verified, Verifier, at_once, fields::Mistake,
+    Delivery, Error, Reception, Verified, Verifier, at_once, fields::Mistake, url::public_url,
 };
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::json;
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
 
-#[wasm_bindgen]
-extern "C" {
-    pub type Host;
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Reply {
+    status: u16,
+    headers: Vec<(&'static str, String)>,
+    body: String,
+}
 
-    /// Writes the SHA-256 of both pieces into `digest`, or returns false.
-    #[wasm_bindgen(method, catch)]
-    pub fn sha256(
-        this: &Host,
-        head: &[u8],
-        tail: &[u8],
-        digest: &mut [u8],
-    ) -> Result<bool, JsValue>;
+impl From<hooksill_core::Reply> for Reply {
+    fn from(hooksill_core::Reply { status, headers, body }: hooksill_core::Reply) -> Self {
+        Self { status, headers, body }
+    }
+}
 
-    #[wasm_bindgen(method)]
-    fn facts(
-        this: &Host,
-        id: Option<&str>,
-        kind: Option<&str>,
-        time: Option<f64>,
-        secret: usize,
-        id_signed: bool,
-        body_signed: bool,
-        key: Option<&str>,
-    ) -> JsValue;
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct SenderInfo {
+    name: &'static str,
+    /// Those that verifying may read.
+    headers: Vec<String>,
+    methods: Vec<&'static str>,
+    success: Reply,
+    error_bodies: bool,
 }
 
 struct Slot {
     verifier: Verifier,
     headers: Vec<String>,
+    /// A receiver's, as the sender knows it.
+    url: Option<String>,
 }
 
 thread_local! {
@@ -46,43 +49,41 @@ thread_local! {
 /// Puts a verifier in `slot`, which is in use or the next one, and describes its sender.
 #[wasm_bindgen]
 pub fn prepare(slot: usize, settings: &str) -> Result<String, Thrown> {
-    let verifier = Settings::parse(settings)?.verifier()?;
+    let settings = Settings::parse(settings)?;
+    let verifier = settings.verifier()?;
     let sender = verifier.sender();
     let headers: Vec<String> = sender.headers().into_iter().map(String::from).collect();
-    let description = json!({
-        "name": sender.name,
-        "headers": headers.iter().map(String::as_str).collect::<Value>(),
-        "methods": sender.methods(),
-        "success": reply_json(&sender.success),
-        "errorBodies": sender.error_bodies,
+    let info = json!(SenderInfo {
+        name: sender.name,
+        headers: headers.clone(),
+        methods: sender.methods().split(", ").collect(),
+        success: sender.success.clone().into(),
+        error_bodies: sender.error_bodies,
     });
+    let filled = Slot { verifier, headers, url: settings.fields().text("url")?.map(String::from) };
     SLOTS.with_borrow_mut(|slots| match slots.get_mut(slot) {
-        Some(used) => *used = Slot { verifier, headers },
-        None => slots.push(Slot { verifier, headers }),
+        Some(used) => *used = filled,
+        None => slots.push(filled),
     });
-    Ok(description.to_string())
+    Ok(info.to_string())
 }
 
 #[wasm_bindgen]
-pub fn verify(host: &Host, slot: usize, length: usize, now: f64) -> Result<JsValue, Thrown> {
-    with_request(slot, length, |verifier, delivery| {
-        Ok(facts(host, &at_once(verifier.verify_on(host, delivery, now as i64))?, None))
+pub fn verify(slot: usize, length: usize, now: f64) -> Result<JsValue, Thrown> {
+    with_request(slot, length, |Slot { verifier, .. }, delivery| {
+        Ok(verdict(&at_once(verifier.verify_on(&HostHasher, delivery, now as i64))?, None))
     })
 }
 
-/// An event's facts with its dedupe key, a reply or an offered secret as JSON, or null for a wrong method.
+/// A verdict with its dedupe key, a reply or an offered secret as JSON, or null for a wrong method.
 #[wasm_bindgen]
-pub fn receive(
-    host: &Host,
-    slot: usize,
-    length: usize,
-    now: f64,
-    source: &str,
-) -> Result<JsValue, Thrown> {
-    with_request(slot, length, |verifier, delivery| {
-        Ok(match at_once(verifier.receive(host, delivery, now as i64))? {
-            Reception::Event(verified) => facts(host, &verified, verified.key(source).as_deref()),
-            Reception::Handshake(reply) => reply_json(&reply).to_string().into(),
+pub fn receive(slot: usize, length: usize, now: f64, source: &str) -> Result<JsValue, Thrown> {
+    with_request(slot, length, |Slot { verifier, url, .. }, delivery| {
+        let url = public_url(url.as_deref(), delivery.url.unwrap_or(""));
+        let delivery = Delivery { url: Some(&url), ..*delivery };
+        Ok(match at_once(verifier.receive(&HostHasher, &delivery, now as i64))? {
+            Reception::Event(verified) => verdict(&verified, verified.key(source).as_deref()),
+            Reception::Handshake(reply) => json!(Reply::from(reply)).to_string().into(),
             Reception::SecretOffered(secret) => json!({ "offered": secret }).to_string().into(),
             Reception::WrongMethod => JsValue::NULL,
         })
@@ -91,33 +92,37 @@ pub fn receive(
 
 #[wasm_bindgen(js_name = checkHeaders)]
 pub fn check_headers(slot: usize, length: usize, now: f64) -> Result<(), Thrown> {
-    with_request(slot, length, |verifier, delivery| verifier.check_headers(delivery, now as i64))
+    with_request(slot, length, |Slot { verifier, .. }, delivery| {
+        verifier.check_headers(delivery, now as i64)
+    })
 }
 
 #[wasm_bindgen(js_name = challengeResponse)]
 pub fn challenge_response(slot: usize, challenge: &str) -> Result<String, Thrown> {
-    with_request(slot, 0, |verifier, _| Ok(verifier.challenge_response(challenge)))
+    with_request(slot, 0, |Slot { verifier, .. }, _| Ok(verifier.challenge_response(challenge)))
 }
 
 #[wasm_bindgen(js_name = isChallengeResponse)]
 pub fn is_challenge_response(slot: usize, challenge: &str, response: &str) -> Result<bool, Thrown> {
-    with_request(slot, 0, |verifier, _| Ok(verifier.is_challenge_response(challenge, response)))
+    with_request(slot, 0, |Slot { verifier, .. }, _| {
+        Ok(verifier.is_challenge_response(challenge, response))
+    })
 }
 
 fn with_request<T>(
     slot: usize,
     length: usize,
-    run: impl FnOnce(&Verifier, &Delivery) -> Result<T, Error>,
+    run: impl FnOnce(&Slot, &Delivery) -> Result<T, Error>,
 ) -> Result<T, Thrown> {
     SLOTS.with_borrow(|slots| {
         let slot = slots.get(slot).ok_or_else(|| Mistake::new("verifier", "was not prepared"))?;
-        Ok(input::with_delivery(length, &slot.headers, |delivery| run(&slot.verifier, delivery))?)
+        Ok(input::with_delivery(length, &slot.headers, |delivery| run(slot, delivery))?)
     })
 }
 
-fn facts(host: &Host, verified: &Verified, key: Option<&str>) -> JsValue {
+fn verdict(verified: &Verified, key: Option<&str>) -> JsValue {
     let time = verified.timestamp().map(|time| time as f64);
-    host.facts(
+    host::verdict(
         verified.id(),
         verified.kind(),
         time,
@@ -126,8 +131,4 @@ fn facts(host: &Host, verified: &Verified, key: Option<&str>) -> JsValue {
         verified.body_signed(),
         key,
     )
-}
-
-fn reply_json(reply: &Reply) -> Value {
-    json!({ "status": reply.status, "headers": table(&reply.headers), "body": reply.body })
 }

@@ -1,9 +1,14 @@
 //! What a body may have been before an accident.
 
-use super::{cause::Accident, charset, reprint};
+use super::{
+    cause::Accident,
+    charset,
+    mended::{MAX_BYTES, Mended, Visit},
+    reprint,
+};
 use crate::{
     json::{self, BOM},
-    secret,
+    scheme::secret,
 };
 use flate2::read::GzDecoder;
 use std::{
@@ -11,17 +16,7 @@ use std::{
     ops::ControlFlow::{self, Continue},
 };
 
-/// No larger body is repaired, and none is unpacked past this.
-pub(super) const MAX_BYTES: usize = 5 * 1024 * 1024;
-
 const BREAK_ADDED: &str = "a line break was added to";
-
-pub(super) struct Mended {
-    pub accidents: Vec<Accident>,
-    pub bytes: Vec<u8>,
-}
-
-pub(super) type Visit<'a, B> = dyn FnMut(Mended) -> ControlFlow<B> + 'a;
 
 /// Each body that one accident, or one serialiser, could have turned into this one.
 pub(super) fn each_mending<B>(body: &[u8], visit: &mut Visit<B>) -> ControlFlow<B> {

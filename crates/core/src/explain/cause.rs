@@ -11,7 +11,8 @@ pub struct Cause {
 
 impl Cause {
     pub fn json(&self) -> serde_json::Value {
-        serde_json::json!({ "code": self.code, "proven": self.proven, "message": self.message, "fix": self.fix })
+        let Self { code, proven, message, fix } = self;
+        serde_json::json!({ "code": code, "proven": proven, "message": message, "fix": fix })
     }
 }
 

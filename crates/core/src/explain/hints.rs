@@ -1,11 +1,12 @@
 //! What can be said when no repair verifies. None of it is proven.
 
 use super::{
-    Case, Cause, body,
-    cause::{AS_BYTES, RAW_BODY},
+    case::Case,
+    cause::{AS_BYTES, Cause, RAW_BODY},
+    mended,
     search::Tried,
 };
-use crate::{Error, Sender, json, secret};
+use crate::{Error, Sender, json, scheme::secret};
 
 pub(super) const UNEXPLAINED: &str = "unexplained";
 
@@ -74,7 +75,9 @@ pub(super) fn about(
     if header("content-encoding").is_some_and(|coding| coding.eq_ignore_ascii_case("gzip"))
         && !body.starts_with(b"\x1f\x8b")
     {
-        hint("body_gzip", "The request was gzipped and this body is not; the packed bytes may be what was signed.".into(), RAW_BODY);
+        let message = "The request was gzipped and this body is not; the packed bytes may be what \
+            was signed.";
+        hint("body_gzip", message.into(), RAW_BODY);
     }
     let declared = header("content-length").and_then(|length| length.parse::<usize>().ok());
     let resized = declared.filter(|&length| length != body.len());
@@ -93,17 +96,19 @@ pub(super) fn about(
     }
 
     let mut message = format!(
-        "None of {} repaired versions verifies. A wrong secret and a changed body look alike, so this cannot tell which it is.",
+        "None of {} repaired versions verifies. A wrong secret and a changed body look \
+         alike, so this cannot tell which it is.",
         tried.versions
     );
     if let Some(length) = resized {
         message +=
             &format!(" Content-Length says {length} bytes, and this body has {}.", body.len());
     }
-    if !tried.all || body.len() > body::MAX_BYTES {
+    if !tried.all || body.len() > mended::MAX_BYTES {
         message += " The search stopped at its limit, before trying everything.";
     }
-    let fix = "Copy the secret again for this very endpoint (test and live ones differ), and verify the body's raw bytes.";
+    let fix = "Copy the secret again for this very endpoint (test and live ones differ), and \
+        verify the body's raw bytes.";
     hint(UNEXPLAINED, message, fix);
     hints
 }

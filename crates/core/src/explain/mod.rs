@@ -3,34 +3,23 @@
 //! A repaired request is evidence and never an event: nothing here returns a `Verified`.
 
 mod body;
+mod case;
 mod cause;
 mod charset;
 mod hints;
+mod mended;
 mod reprint;
 mod search;
 mod setup;
 mod steps;
 mod url;
 
+pub use case::{Case, FULL_EFFORT};
 pub use cause::Cause;
 pub use steps::Steps;
 
-use crate::{Delivery, Error, Options, Sender, Verifier, at_once, timestamp::Unit};
+use crate::{Error, Sender, Verifier, at_once, scheme::timestamp::Unit};
 use cause::Accident;
-
-/// Bytes that one explanation may hash and rewrite, at most.
-pub const FULL_EFFORT: usize = 64 * 1024 * 1024;
-
-pub struct Case<'a> {
-    /// `None` detects it from the headers.
-    pub sender: Option<Sender>,
-    pub secrets: &'a [Option<&'a str>],
-    pub options: Options,
-    pub delivery: Delivery<'a>,
-    pub now: i64,
-    /// See [`FULL_EFFORT`].
-    pub effort: usize,
-}
 
 #[derive(Default)]
 pub struct Explanation {

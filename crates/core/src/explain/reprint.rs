@@ -1,8 +1,8 @@
 //! Prints JSON as other serialisers would have. Numbers are copied, never parsed.
 
 use super::{
-    body::{MAX_BYTES, Mended, Visit},
     cause::Accident,
+    mended::{MAX_BYTES, Mended, Visit},
 };
 use crate::json::{self, Children};
 use std::{

@@ -1,9 +1,10 @@
 //! Tries single accidents, then pairs, until one verifies or the effort is spent.
 
 use super::{
-    Case,
-    body::{self, Mended},
+    body,
+    case::Case,
     cause::Accident,
+    mended::Mended,
     setup::{self, Setup},
     url,
 };

@@ -1,13 +1,15 @@
 //! What the secret, the scheme or the sender may really have been.
 
-use super::{Case, cause::Accident};
+use super::{case::Case, cause::Accident};
 use crate::{
     Delivery, Sender, Verifier,
-    algorithm::Algorithm,
-    encoding::Encoding,
-    place::Place,
-    scheme::Scheme,
-    secret::{self, KeyRule},
+    scheme::{
+        Scheme,
+        algorithm::Algorithm,
+        encoding::Encoding,
+        place::Place,
+        secret::{self, KeyRule},
+    },
 };
 
 /// A way to verify, and the accidents that it undoes.

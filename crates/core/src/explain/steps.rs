@@ -1,6 +1,9 @@
 //! How a check went, for people. It tells a key's length and never its bytes.
 
-use crate::{Delivery, Verified, Verifier, algorithm::Algorithm, secret::KeyRule};
+use crate::{
+    Delivery, Verified, Verifier,
+    scheme::{algorithm::Algorithm, secret::KeyRule},
+};
 
 const SHOWN_BYTES: usize = 64 * 1024;
 

@@ -1,15 +1,14 @@
 //! What a URL may have been before a proxy changed it.
 
 use super::cause::Accident;
-use crate::Delivery;
+use crate::{Delivery, url::Url};
 
 /// The fewest changes first.
 pub(super) fn alternatives(url: &str, delivery: &Delivery) -> Vec<(Accident, String)> {
-    let Some((scheme, rest)) = url.trim().split_once("://") else { return Vec::new() };
-    let (authority, rest) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
-    let (path, query) = rest.split_at(rest.find('?').unwrap_or(rest.len()));
-    let port = authority.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
-    let host = port.map_or(authority, |(host, _)| host);
+    let Url { scheme, authority, host, path, target, .. } = Url::split(url.trim());
+    if scheme.is_empty() {
+        return Vec::new();
+    }
     let header = |name| delivery.header_values(name).next().and_then(|list| list.split(',').next());
 
     let mut hosts =
@@ -24,8 +23,8 @@ pub(super) fn alternatives(url: &str, delivery: &Delivery) -> Vec<(Accident, Str
     hosts.extend(header("x-forwarded-port").map(|port| format!("{host}:{port}")));
     let slashed = path.strip_suffix('/').map_or_else(|| format!("{path}/"), String::from);
     let tails = [
-        (rest.to_owned(), ""),
-        (format!("{slashed}{query}"), "trailing slash"),
+        (target.to_owned(), ""),
+        (slashed + &target[path.len()..], "trailing slash"),
         (path.into(), "query"),
     ];
 
@@ -34,12 +33,11 @@ pub(super) fn alternatives(url: &str, delivery: &Delivery) -> Vec<(Accident, Str
         for other_host in &hosts {
             for (tail, tail_change) in &tails {
                 let other = format!("{other_scheme}://{other_host}{tail}");
-                let host_change =
-                    if other_host.split(':').next() == Some(host) { "port" } else { "host" };
+                let host_change = if Url::split(&other).host == host { "port" } else { "host" };
                 let changes = [
                     (other_scheme != scheme, "scheme"),
                     (other_host != authority, host_change),
-                    (tail != rest, *tail_change),
+                    (tail != target, *tail_change),
                 ];
                 if other != url && found.iter().all(|(_, known)| *known != other) {
                     found.push((

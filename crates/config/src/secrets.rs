@@ -1,0 +1,58 @@
+//! What each secret is called, and how it is read.
+
+use crate::{Env, SetupError};
+
+pub const WEBHOOK_SECRET: &str = "WEBHOOK_SECRET";
+pub const PREVIOUS_SECRET: &str = "WEBHOOK_SECRET_PREVIOUS";
+pub const VERIFY_TOKEN: &str = "VERIFY_TOKEN";
+pub const ADMIN_TOKEN: &str = "ADMIN_TOKEN";
+const FORWARD_SECRET: &str = "FORWARD_SECRET";
+
+/// The name of one of a source's secrets, such as `SURSA_WEBHOOK_SECRET`.
+pub fn name(source: &str, ending: &str) -> String {
+    format!("{}_{ending}", source.to_ascii_uppercase().replace('-', "_"))
+}
+
+pub fn unset(source: &str, ending: &str) -> SetupError {
+    SetupError::UnsetSecret(name(source, ending))
+}
+
+/// The first of these that is set signs a source's forwarded events.
+pub fn forward_secret_names(source: &str) -> [String; 2] {
+    [name(source, FORWARD_SECRET), FORWARD_SECRET.into()]
+}
+
+/// Its name and its value.
+pub fn forward_secret(source: &str, env: &impl Env) -> Result<(String, String), SetupError> {
+    let mut names = forward_secret_names(source).into_iter();
+    let found = names.find_map(|name| env.secret(&name).map(|secret| (name, secret)));
+    found.ok_or_else(|| SetupError::UnsetSecret(FORWARD_SECRET.into()))
+}
+
+/// The key that a source's feed is read with. Without it, the source still receives.
+pub fn api_key(source: &str, env: &impl Env) -> Result<String, SetupError> {
+    let name = name(source, "API_KEY");
+    bearer_token(&name, env)?.ok_or(SetupError::UnsetSecret(name))
+}
+
+/// `None` switches the admin API off.
+pub fn admin_token(env: &impl Env) -> Result<Option<String>, SetupError> {
+    match bearer_token(ADMIN_TOKEN, env)? {
+        Some(token) if token.len() < 32 => Err(SetupError::mistake(
+            ADMIN_TOKEN,
+            "must have 32 characters or more; make one with `openssl rand -hex 32`",
+        )),
+        token => Ok(token),
+    }
+}
+
+/// A secret that goes in an `Authorization` header, however it was pasted.
+pub fn bearer_token(name: &str, env: &impl Env) -> Result<Option<String>, SetupError> {
+    let Some(secret) = env.secret(name) else { return Ok(None) };
+    let token = secret.trim().trim_matches(['"', '\'']);
+    if !token.bytes().all(|byte| byte.is_ascii_graphic()) {
+        let problem = "has a character that HTTP cannot carry in a token; copy it again";
+        return Err(SetupError::mistake(name, problem));
+    }
+    Ok(Some(token.into()))
+}

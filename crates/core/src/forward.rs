@@ -1,0 +1,76 @@
+//! The headers that hand an event to the user's backend, signed anew by Standard Webhooks.
+
+use crate::{Draft, Error, Sender, sign::sign};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use std::collections::BTreeMap;
+
+/// A sender's headers that would pass for ours, or steer a backend's routing.
+const NOT_PASSED_ON: [&str; 7] = [
+    "hooksill-",
+    "webhook-",
+    "svix-",
+    "x-http-method",
+    "x-method-override",
+    "x-original-",
+    "x-rewrite-",
+];
+
+/// `decodeURIComponent` gives the text back.
+const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b',');
+
+/// The fields of an event's envelope.
+pub struct Forwarded<'a> {
+    pub key: &'a str,
+    pub source: &'a str,
+    pub id: Option<&'a str>,
+    pub kind: Option<&'a str>,
+    pub received_at: &'a str,
+    pub sequence: i64,
+    pub headers: &'a BTreeMap<String, String>,
+    pub origin: &'a str,
+    pub stale: bool,
+    pub body: &'a [u8],
+}
+
+pub struct Forwarder {
+    standard: Sender,
+    secret: String,
+}
+
+impl Forwarder {
+    /// Refuses a secret that cannot sign.
+    pub fn new(secret: String) -> Result<Self, Error> {
+        let forwarder = Self { standard: Sender::named("standard")?, secret };
+        forwarder.signature("trial", b"", 0)?;
+        Ok(forwarder)
+    }
+
+    /// The headers of one attempt, made at `now`.
+    pub fn headers(&self, event: &Forwarded, now: i64) -> Result<Vec<(String, String)>, Error> {
+        let mut headers = self.signature(event.key, event.body, now)?;
+        for (name, value) in event.headers {
+            if !NOT_PASSED_ON.iter().any(|start| name.starts_with(start)) {
+                headers.push((name.clone(), utf8_percent_encode(value, CONTROLS).to_string()));
+            }
+        }
+        for (name, value) in [
+            ("version", Some("1")),
+            ("source", Some(event.source)),
+            ("id", event.id),
+            ("type", event.kind),
+            ("received-at", Some(event.received_at)),
+            ("sequence", Some(&event.sequence.to_string())),
+            ("origin", Some(event.origin)),
+            ("stale", Some(&event.stale.to_string())),
+        ] {
+            let escaped = value.map(|value| utf8_percent_encode(value, ESCAPED).to_string());
+            headers.extend(escaped.map(|value| (format!("hooksill-{name}"), value)));
+        }
+        Ok(headers)
+    }
+
+    fn signature(&self, id: &str, body: &[u8], now: i64) -> Result<Vec<(String, String)>, Error> {
+        let draft = Draft { body, id, timestamp: now, url: None, endpoint_id: None };
+        Ok(sign(&self.standard, &self.secret, &draft)?.headers)
+    }
+}

@@ -1,0 +1,43 @@
+//! What a sender needs in answer to an event or a handshake.
+
+use crate::fields::{self, Fields, Mistake};
+use serde_json::Value;
+
+pub(crate) const TEXT: &str = "text/plain; charset=utf-8";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reply {
+    pub status: u16,
+    pub headers: Vec<(&'static str, String)>,
+    pub body: String,
+}
+
+impl Reply {
+    pub(crate) fn empty() -> Self {
+        Self { status: 200, headers: Vec::new(), body: String::new() }
+    }
+
+    /// A sender's `success`: what it needs in answer to an event.
+    pub(crate) fn describe(value: &Value) -> fields::Result<Self> {
+        let fields = Fields::open(value, &["status", "body"])?;
+        let (status, body) = status_and_text(fields, "body")?;
+        Ok(Self::typed(status, TEXT, body.into()))
+    }
+
+    /// The body may be a stranger's text, so no browser may take it for a page.
+    pub(crate) fn typed(status: u16, content_type: &str, body: String) -> Self {
+        let headers = vec![
+            ("content-type", content_type.into()),
+            ("x-content-type-options", "nosniff".into()),
+        ];
+        Self { status, headers, body }
+    }
+}
+
+pub(super) fn status_and_text<'a>(fields: Fields<'a>, key: &str) -> fields::Result<(u16, &'a str)> {
+    let status = fields.number("status", 200..=204)?.unwrap_or(200) as u16;
+    match fields.text(key)? {
+        Some(_) if status == 204 => Err(Mistake::new(key, "cannot go with status 204; remove one")),
+        text => Ok((status, text.unwrap_or(""))),
+    }
+}

@@ -1,0 +1,28 @@
+//! The host's own hash, which may be asynchronous.
+
+use crate::{Error, fields::Mistake};
+use std::{
+    borrow::Cow,
+    pin::pin,
+    task::{Context, Poll, Waker},
+};
+
+/// A host that hashes faster than wasm can. The core still chooses the bytes and compares.
+pub trait Hasher {
+    /// HMAC-SHA256 of the joined `message`, or `None` to leave it to the core.
+    async fn hmac_sha256(&self, key: &[u8], message: &[Cow<'_, [u8]>]) -> Option<Vec<u8>>;
+}
+
+impl Hasher for () {
+    async fn hmac_sha256(&self, _: &[u8], _: &[Cow<'_, [u8]>]) -> Option<Vec<u8>> {
+        None
+    }
+}
+
+/// Runs a check whose [`Hasher`] never waits.
+pub fn at_once<T>(check: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    match pin!(check).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(result) => result,
+        Poll::Pending => Err(Mistake::new("hasher", "must not wait in a synchronous check").into()),
+    }
+}

@@ -1,0 +1,9 @@
+//! Checks a request against a sender's schemes. Start at `verifier.rs`.
+
+mod challenge;
+mod handshake;
+pub mod hasher;
+mod keys;
+pub mod reception;
+pub mod verified;
+pub mod verifier;

@@ -1,0 +1,47 @@
+use hooksill_core::{
+    Error, Options, Sender, Verifier,
+    fields::{Fields, Mistake},
+};
+use serde_json::Value;
+
+/// The options that JavaScript gave to a call.
+pub struct Settings(serde_json::Map<String, Value>);
+
+impl Settings {
+    pub fn parse(json: &str) -> Result<Self, Error> {
+        match serde_json::from_slice(json.as_bytes()) {
+            Ok(Value::Object(table)) => Ok(Self(table)),
+            _ => {
+                Err(Mistake::new("options", "must hold well-formed text, and no deep nesting")
+                    .into())
+            }
+        }
+    }
+
+    pub fn fields(&self) -> Fields<'_> {
+        Fields(&self.0)
+    }
+
+    pub fn sender(&self) -> Result<Sender, Error> {
+        Sender::describe(self.fields().get("sender").unwrap_or(&"".into()))
+    }
+
+    pub fn secrets(&self) -> Vec<Option<&str>> {
+        let secrets = self.fields().get("secrets").and_then(Value::as_array);
+        secrets.into_iter().flatten().map(Value::as_str).collect()
+    }
+
+    pub fn options(&self) -> Result<Options, Error> {
+        let fields = self.fields();
+        Ok(Options {
+            tolerance: fields.number("tolerance", 0..=(1 << 53) - 1)?,
+            endpoint_id: fields.text("endpointId")?.map(String::from),
+            await_secret: fields.flag("awaitSecret")?.unwrap_or(false),
+            verify_token: fields.text("verifyToken")?.map(String::from),
+        })
+    }
+
+    pub fn verifier(&self) -> Result<Verifier, Error> {
+        Verifier::new(self.sender()?, &self.secrets(), self.options()?)
+    }
+}

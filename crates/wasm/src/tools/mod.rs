@@ -1,0 +1,6 @@
+//! What only the larger build has: for `explain`, the pages and the command line.
+
+pub mod config;
+mod explain;
+mod forward;
+mod senders;

@@ -1,0 +1,60 @@
+// The commands that are one POST to a source.
+
+import { ADMIN_OPTIONS, connect, type FeedResult, type Paused, TOKEN_HELP } from "../admin.js";
+import { type Command, command, EXIT, text } from "../command.js";
+import { sourceName } from "../rules.js";
+import { count, inline, note, print, printJson } from "../terminal.js";
+
+export const reconcile = command({
+  operands: "<source>",
+  summary: "Read the sender's feed for events that never arrived",
+  details: `It exits with 1 if the feed fails.\n${TOKEN_HELP}`,
+  options: {
+    since: text("time", "Read from this date or RFC 3339 time, not from the last checkpoint"),
+    ...ADMIN_OPTIONS,
+  },
+  async run([name], values) {
+    const path = `/${sourceName(name)}/reconcile`;
+    const admin = await connect(values);
+    setTimeout(() => note("Reading the feed…"), 1000).unref();
+    const feed = await admin.post<FeedResult>(path, { since: values.since });
+    if (values.json) printJson(feed);
+    else {
+      print(
+        `Found ${count(feed.admitted, "missing event")}. All before ${feed.checkpoint} is stored.`,
+      );
+      if (feed.error) print(`The feed failed: ${inline(feed.error)}`);
+      else if (!feed.finished)
+        print(`The Worker goes on by itself: see \`hooksill status ${name}\`.`);
+    }
+    return feed.error ? EXIT.failed : EXIT.ok;
+  },
+});
+
+function outboxSwitch(action: string, summary: string, effect: string): Command {
+  return command({
+    operands: "<source>",
+    summary,
+    details: `${effect}\n${TOKEN_HELP}`,
+    options: ADMIN_OPTIONS,
+    async run([name], values) {
+      const path = `/${sourceName(name)}/${action}`;
+      const reply = await (await connect(values)).post<Paused>(path);
+      if (values.json) printJson(reply);
+      else print(`${name} is ${reply.paused ? "paused" : "running"}. ${effect}`);
+      return EXIT.ok;
+    },
+  });
+}
+
+export const pause = outboxSwitch(
+  "pause",
+  "Stop handing a source's events over",
+  "Its events are still stored and acknowledged.",
+);
+
+export const resume = outboxSwitch(
+  "resume",
+  "Hand a paused source's events over again",
+  "Events that waited go first.",
+);

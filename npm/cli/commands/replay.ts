@@ -1,0 +1,125 @@
+import {
+  type Admin,
+  ADMIN_OPTIONS,
+  connect,
+  type EventDetail,
+  FILTER_OPTIONS,
+  filterOf,
+  type Query,
+  type Replayed,
+  type EventSummary,
+  TOKEN_HELP,
+} from "../admin.js";
+import { command, EXIT, Failure, flag, text } from "../command.js";
+import { eventPath, listEvents, MAX_LISTED } from "./events.js";
+import { localForwarder } from "../forward.js";
+import { sourceName } from "../rules.js";
+import { count, note, print, printJson, progress } from "../terminal.js";
+
+interface Tally {
+  replayed: number;
+  skipped: number;
+  failed: number;
+}
+
+interface Selection {
+  source: string;
+  sequence: string | undefined;
+  filter: Query;
+  dryRun: boolean;
+}
+
+export const replay = command({
+  operands: "<source> [sequence]",
+  summary: "Hand events over again",
+  details: `Give one event's sequence, or a filter. Events go to the source's destination, oldest
+first. With --to they are posted from this machine instead, and the Worker's record stays as it
+is. They are then signed by Standard Webhooks, with <SOURCE>_FORWARD_SECRET or FORWARD_SECRET.
+${TOKEN_HELP}
+
+  hooksill replay stripe --state dead --dry-run
+  hooksill replay stripe 42 --to http://localhost:3000/webhooks`,
+  options: {
+    ...FILTER_OPTIONS,
+    "dry-run": flag("Only count the events"),
+    to: text("url", "Post them to this URL on this machine"),
+    ...ADMIN_OPTIONS,
+  },
+  async run([name, sequence], values) {
+    const [filter, dryRun] = [filterOf(values), values["dry-run"] ?? false];
+    if ((sequence === undefined) === (Object.keys(filter).length === 0)) {
+      throw new Failure("give either an event's sequence or a filter, such as --state dead");
+    }
+    const selection = { source: sourceName(name), sequence, filter, dryRun };
+    const admin = await connect(values);
+    const tally = { replayed: 0, skipped: 0, failed: 0 };
+    try {
+      if (values.to === undefined) await replayInWorker(admin, selection, tally);
+      else await replayLocally(admin, selection, values.to, tally);
+    } catch (error) {
+      if (tally.replayed > 0) note(`Stopped part of the way. ${summary(tally, dryRun)}`);
+      throw error;
+    }
+    if (values.json) printJson({ ...tally, dryRun });
+    else print(summary(tally, dryRun));
+    return tally.failed > 0 ? EXIT.failed : EXIT.ok;
+  },
+});
+
+async function replayInWorker(admin: Admin, selection: Selection, tally: Tally): Promise<void> {
+  const { source, sequence, filter, dryRun } = selection;
+  if (sequence !== undefined && dryRun) {
+    const { state, hasBody } = await admin.get<EventSummary>(eventPath(source, sequence));
+    tally[hasBody && state !== "waiting" ? "replayed" : "skipped"]++;
+    return;
+  }
+  const path = `${sequence === undefined ? `/${source}` : eventPath(source, sequence)}/replay`;
+  let after: number | null = null;
+  do {
+    const query: Query = { ...filter, after, dryRun: dryRun || undefined };
+    const page = await admin.post<Replayed>(path, query);
+    tally.replayed += page.replayed;
+    tally.skipped += page.skipped;
+    after = page.next;
+    if (after !== null) progress(`${count(tally.replayed, "event")} so far…`);
+  } while (after !== null);
+}
+
+async function replayLocally(
+  admin: Admin,
+  { source, sequence, filter, dryRun }: Selection,
+  to: string,
+  tally: Tally,
+): Promise<void> {
+  const forward = localForwarder(admin.project, source, to);
+  const { events, next } =
+    sequence === undefined
+      ? await listEvents(admin, source, filter, MAX_LISTED)
+      : { events: [await admin.get<EventSummary>(eventPath(source, sequence))], next: null };
+  if (next !== null)
+    throw new Failure(`over ${count(MAX_LISTED, "event")} match. Narrow the filter`);
+
+  async function deliver(path: string): Promise<keyof Tally> {
+    const event = await admin.get<EventDetail>(path);
+    const { ok, status } = await forward(event, await admin.download(`${path}/body`));
+    if (!ok) note(`Event ${event.sequence} was answered with ${status}.`);
+    return ok ? "replayed" : "failed";
+  }
+
+  for (const [done, event] of events.toReversed().entries()) {
+    progress(`${done} of ${count(events.length, "event")}…`);
+    if (!event.hasBody) tally.skipped++;
+    else if (dryRun) tally.replayed++;
+    else tally[await deliver(eventPath(source, event.sequence))]++;
+  }
+}
+
+function summary({ replayed, skipped, failed }: Tally, dryRun: boolean): string {
+  return [
+    `${dryRun ? "Would replay" : "Replayed"} ${count(replayed, "event")}.`,
+    skipped && `Skipped ${skipped}, still waiting or with no body.`,
+    failed && `${failed} failed.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

@@ -1,0 +1,45 @@
+// Made-up secrets, for development only.
+
+import { randomBytes } from "node:crypto";
+import { generateSecret, summarize } from "../verify/samples.js";
+import { openAppendable } from "./append.js";
+import { parseDevVars } from "./project.js";
+import { secretName, secretOf, type Source } from "./rules.js";
+
+type Secret = [name: string, value: string];
+
+const OWNER_ONLY = 0o600;
+const token = () => randomBytes(32).toString("hex");
+
+export async function planSecrets(
+  path: string,
+  sources: Source[],
+): Promise<{ names: string[]; write(): void }> {
+  const file = await openAppendable(path, OWNER_ONLY);
+  const saved = parseDevVars(file.text);
+  const groups: Secret[][] = [
+    ...sources.map(keysOf),
+    ...sources
+      .filter(needsVerifyToken)
+      .map(({ name }): Secret[] => [[secretName(name, "VERIFY_TOKEN"), token()]]),
+    [["ADMIN_TOKEN", token()]],
+    [["FORWARD_SECRET", generateSecret("standard").secret]],
+  ];
+  // Half of a new key pair would not match the half that is there.
+  const missing = groups.filter((group) => !group.some(([name]) => secretOf(saved, name))).flat();
+  return {
+    names: missing.map(([name]) => name),
+    write: () => file.append(missing.map(([name, value]) => `${name}=${value}`)),
+  };
+}
+
+function keysOf({ name, sender }: Source): Secret[] {
+  const { secret, signingSecret } = generateSecret(sender);
+  const keys: Secret[] = [[secretName(name, "WEBHOOK_SECRET"), secret]];
+  if (signingSecret !== secret) keys.push([secretName(name, "SIGNING_SECRET"), signingSecret]);
+  return keys;
+}
+
+export function needsVerifyToken({ sender }: Source): boolean {
+  return summarize(sender).needsVerifyToken;
+}

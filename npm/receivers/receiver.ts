@@ -1,0 +1,190 @@
+// What every framework's receiver does. A 2xx is sent only after the handler has succeeded.
+
+import { type HeadersLike, MAX_BODY_BYTES } from "../verify/delivery.js";
+import { isInSetup } from "../verify/error.js";
+import { VerificationError } from "../verify/index.js";
+import { settingsJson, type VerifierOptions } from "../verify/settings.js";
+import { type VerifiedEvent, verifiedEvent } from "../verify/verifier.js";
+import { DEFAULT_BODY_BYTES, type Reply, RETRY_AFTER_SECONDS } from "../verify/wasm/from-rust.js";
+import type { Verdict } from "../verify/wasm/host.js";
+import { Prepared } from "../verify/wasm/prepared.js";
+
+/** Remembers the events that were handled. A `Set` will do within one process. */
+export interface DedupeStore {
+  has(key: string): unknown | Promise<unknown>;
+  add(key: string): unknown | Promise<unknown>;
+}
+
+export interface ReceiverOptions extends VerifierOptions {
+  /** The default is 5 MiB, and the most is 100 MiB. */
+  maxBodyBytes?: number;
+  /** The URL as the sender knows it, if a proxy changes it and the sender signs it. */
+  url?: string;
+  /** The token that Meta's handshake must present. */
+  verifyToken?: string;
+  /** While `secrets` is empty, gets the token that Notion sends first, for you to confirm there. */
+  onSecretOffered?: (secret: string) => unknown;
+  dedupe?: DedupeStore;
+  /** Keeps apart the keys of endpoints that share a store. The default is the sender itself. */
+  source?: string;
+  /** Told of a failing handler or store, and of set-up mistakes. The default is `console.error`. */
+  onError?: (error: unknown) => void;
+  /** Told why a delivery got 401. Anyone can cause this. */
+  onRejected?: (error: VerificationError) => void;
+}
+
+export interface ReceivedEvent extends VerifiedEvent {
+  body: Uint8Array;
+  /** What copies of this event have in common, or `undefined` if that cannot be known. */
+  key: string | undefined;
+}
+
+/** Does your work. If it throws, the sender gets 503 and tries again. */
+export type Handler<Request> = (event: ReceivedEvent, request: Request) => unknown;
+
+/** A request, as an adapter hands it over. */
+export interface Incoming<Request> {
+  request: Request;
+  method: string;
+  url: string;
+  headers: HeadersLike;
+  /** Throws `body_not_raw` if something else has read the body. */
+  chunks(): Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+}
+
+/** A response, as an adapter sends it. */
+export interface Answer {
+  status: number;
+  headers: Record<string, string>;
+  body: string;
+}
+
+export function receiver<Request>(
+  options: ReceiverOptions,
+  handler: Handler<Request>,
+): (incoming: Incoming<Request>) => Promise<Answer> {
+  const { dedupe, maxBodyBytes = DEFAULT_BODY_BYTES } = options;
+  const [onError, onRejected] = [
+    guarded(options.onError ?? console.error),
+    guarded(options.onRejected),
+  ];
+  if (typeof handler !== "function")
+    throw new TypeError("the second argument must be your handler");
+  if (!(maxBodyBytes >= 0 && maxBodyBytes <= MAX_BODY_BYTES)) {
+    throw new RangeError(`\`maxBodyBytes\` must be a number from 0 to ${MAX_BODY_BYTES}`);
+  }
+  const { url, verifyToken, onSecretOffered } = options;
+  const prepared = new Prepared(
+    settingsJson(options, { url, verifyToken, awaitSecret: !!onSecretOffered }),
+  );
+  const { name, methods, success, errorBodies } = prepared.sender;
+  const source = options.source ?? (name === "custom" ? JSON.stringify(options.sender) : name);
+  const running = new Map<string, Promise<unknown>>();
+
+  function refusal(status: number, error: string, headers = {}, message?: string): Answer {
+    const body = errorBodies ? JSON.stringify({ error, message }) : "";
+    return { status, headers: { "content-type": "application/json", ...headers }, body };
+  }
+
+  const unavailable = (error: string, message?: string) =>
+    refusal(503, error, { "retry-after": String(RETRY_AFTER_SECONDS) }, message);
+
+  /** A failing store is a miss: a duplicate beats a loss. */
+  async function remember(method: keyof DedupeStore, key: string): Promise<unknown> {
+    try {
+      return await dedupe?.[method](key);
+    } catch (error) {
+      onError(error);
+      return false;
+    }
+  }
+
+  async function handleOnce(key: string, handle: () => unknown): Promise<string> {
+    // A copy waits for the first, and may be acknowledged only if that one succeeds.
+    if (running.has(key)) return running.get(key)!.then(() => "duplicate");
+    const run = (async () => {
+      if (await remember("has", key)) return "duplicate";
+      await handle();
+      await remember("add", key);
+      return "accepted";
+    })();
+    running.set(key, run);
+    return run.finally(() => running.delete(key));
+  }
+
+  async function accept(verdict: Verdict, body: Uint8Array, request: Request): Promise<Answer> {
+    const { key } = verdict;
+    const handle = async () => {
+      await handler({ ...verifiedEvent(verdict, body), body, key }, request);
+      return "accepted";
+    };
+    try {
+      return withResult(success, await (dedupe && key ? handleOnce(key, handle) : handle()));
+    } catch (error) {
+      onError(error);
+      return unavailable("unavailable");
+    }
+  }
+
+  function refuse(error: unknown): Answer {
+    const code = error instanceof VerificationError ? error.code : undefined;
+    if (code === "body_too_large") return refusal(413, code);
+    if (code === undefined || isInSetup(code) || code === "body_not_raw") {
+      onError(error);
+      return code === "body_not_raw"
+        ? unavailable(code, (error as Error).message)
+        : unavailable(code ? "not_set_up" : "unavailable");
+    }
+    onRejected(error as VerificationError);
+    return refusal(401, code);
+  }
+
+  return async ({ request, method, url, headers, chunks }) => {
+    const wrongMethod = () => refusal(405, "method_not_allowed", { allow: methods.join(", ") });
+    if (!methods.includes(method)) return wrongMethod();
+    try {
+      const body = await readAll(chunks(), maxBodyBytes);
+      const outcome = prepared.receive({ method, url, headers, body }, source);
+      if (outcome === null) return wrongMethod();
+      if ("offered" in outcome) {
+        await onSecretOffered?.(outcome.offered);
+        return withResult(success, "handshake");
+      }
+      return "status" in outcome
+        ? withResult(outcome, "handshake")
+        : accept(outcome, body, request);
+    } catch (error) {
+      return refuse(error);
+    }
+  };
+}
+
+export function alreadyRead(fix: string): VerificationError {
+  return new VerificationError("body_not_raw", `the body was read before hooksill saw it; ${fix}`);
+}
+
+function withResult(reply: Reply, result: string): Answer {
+  return { ...reply, headers: { ...Object.fromEntries(reply.headers), "hooksill-result": result } };
+}
+
+/** A hook that fails must not end the process, since anyone can set some of them off. */
+function guarded<T>(hook: ((value: T) => unknown) | undefined): (value: T) => void {
+  return (value) => void (async () => hook?.(value))().catch(console.error);
+}
+
+async function readAll(
+  chunks: ReturnType<Incoming<unknown>["chunks"]>,
+  limit: number,
+): Promise<Uint8Array> {
+  const kept = [];
+  let length = 0;
+  for await (const chunk of chunks) {
+    length += chunk.length;
+    if (length > limit)
+      throw new VerificationError("body_too_large", `the body is over ${limit} bytes`);
+    kept.push(chunk);
+  }
+  const body = new Uint8Array(length);
+  kept.reduce((start, chunk) => (body.set(chunk, start), start + chunk.length), 0);
+  return body;
+}

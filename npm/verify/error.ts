@@ -1,0 +1,42 @@
+/** Why a delivery, or a set-up, was refused. These names are stable. */
+export type ErrorCode =
+  | "missing_header"
+  | "malformed_header"
+  | "signature_mismatch"
+  | "timestamp_too_old"
+  | "timestamp_too_new"
+  | "body_not_raw"
+  | "body_too_large"
+  | "invalid_secret"
+  | "unknown_sender"
+  | "invalid_scheme";
+
+/** Its message never holds a secret or a computed signature. */
+export class VerificationError extends Error {
+  override name = "VerificationError";
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** Whether the receiver's own settings are at fault, and not the delivery. */
+export function isInSetup(code: ErrorCode | undefined): boolean {
+  return code === "invalid_secret" || code === "unknown_sender" || code === "invalid_scheme";
+}
+
+/** Calls into the core, which throws `[code, message]`. */
+export function call<T>(intoCore: () => T): T {
+  try {
+    return intoCore();
+  } catch (thrown) {
+    throw Array.isArray(thrown) ? new VerificationError(thrown[0], thrown[1]) : thrown;
+  }
+}
+
+/** Names a value's type for a message, never the value. */
+export function typeOf(value: unknown): string {
+  return value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
+}

@@ -1,0 +1,11 @@
+export { VerificationError, type ErrorCode } from "./error.js";
+export { senders, type SenderName } from "../generated/senders.js";
+export type { Body, Delivery, HeadersLike } from "./delivery.js";
+export type { Sender, SenderDescription } from "./sender.js";
+export { sign, type SignedDelivery, type SignOptions } from "./sign.js";
+export {
+  createVerifier,
+  type VerifiedEvent,
+  type Verifier,
+  type VerifierOptions,
+} from "./verifier.js";

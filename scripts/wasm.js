@@ -1,0 +1,61 @@
+// Compiles the Rust to WebAssembly: the Worker into build/, and the core for the npm package.
+
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { output, run } from "./shell.js";
+
+export const TARGET = "wasm32-unknown-unknown";
+export const GENERATED = "npm/generated";
+/** The builds of the core: one that only verifies and signs, and one with everything. */
+export const BUILDS = ["verify", "tools"];
+
+/** Panic locations would otherwise name this machine's folders in every package. */
+function rustFlags() {
+  run("cargo", ["fetch", "--locked", `--target=${TARGET}`]);
+  const registries = join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry/src");
+  const folders = [
+    resolve("."),
+    output("rustc", ["--print=sysroot"])?.trim(),
+    ...readdirSync(registries).map((registry) => join(registries, registry)),
+  ];
+  const remaps = folders.map((folder) => `--remap-path-prefix=${folder}=`);
+  return { CARGO_ENCODED_RUSTFLAGS: ["-Ctarget-feature=+simd128", ...remaps].join("\x1f") };
+}
+
+export function buildWorker() {
+  run("worker-build", ["--release"], {
+    ...rustFlags(),
+    // Without these, worker-build downloads its own copies.
+    WASM_BINDGEN_BIN: resolve(".tools/bin/wasm-bindgen"),
+    WASM_OPT_BIN: resolve("node_modules/.bin/wasm-opt"),
+    ESBUILD_BIN: resolve("node_modules/.bin/esbuild"),
+  });
+}
+
+/** @param {string} name */
+export function buildCore(name) {
+  run(
+    "cargo",
+    [
+      "build",
+      "--locked",
+      "--profile=small",
+      `--target=${TARGET}`,
+      "--package=hooksill-wasm",
+      ...(name === "tools" ? ["--features=tools"] : []),
+    ],
+    rustFlags(),
+  );
+  const built = `target/${TARGET}/small/hooksill_wasm.wasm`;
+  const options = ["--target=web", "--omit-default-module-path", "--remove-producers-section"];
+  run("wasm-bindgen", [built, ...options, `--out-dir=${GENERATED}`, `--out-name=${name}`]);
+  // We always pass a module, and this check fails on one from outside a sandbox, as in Next.js.
+  const glue = `${GENERATED}/${name}.js`;
+  writeFileSync(
+    glue,
+    readFileSync(glue, "utf8").replace("!(module instanceof WebAssembly.Module)", "false"),
+  );
+  const wasm = `${GENERATED}/${name}_bg.wasm`;
+  run("wasm-opt", [wasm, "-Oz", "-Oz", "--strip-debug", "--strip-target-features", "-o", wasm]);
+}

@@ -1,0 +1,55 @@
+//! The admin API's refusals. Unlike a sender, whoever holds the token is told the detail.
+
+use super::replies::ErrorReply;
+use crate::{edge::Refusal, host::Response, protocol::LedgerError};
+
+pub enum AdminError {
+    Off,
+    Unauthorized,
+    BadRequest(String),
+    NoSuchPath,
+    NoSuchSource,
+    Refused(Refusal),
+}
+
+impl From<Refusal> for AdminError {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+impl AdminError {
+    pub fn response(&self) -> Response {
+        let not_found = |message| reply(404, "not_found", message);
+        match self {
+            Self::Off => not_found("the admin API is off; set the secret ADMIN_TOKEN"),
+            Self::Unauthorized => reply(401, "unauthorized", "send ADMIN_TOKEN as a bearer token")
+                .with("www-authenticate", "Bearer"),
+            Self::BadRequest(message) => reply(400, "bad_request", message),
+            Self::NoSuchPath => not_found("the admin API has no such path"),
+            Self::NoSuchSource => {
+                not_found("this Worker has no such source; `hooksill status` lists them")
+            }
+            Self::Refused(refusal) => refused(refusal),
+        }
+    }
+}
+
+fn refused(refusal: &Refusal) -> Response {
+    use LedgerError::*;
+    let message = refusal.detail().unwrap_or_else(|| refusal.code().replace('_', " "));
+    match refusal {
+        Refusal::Ledger(NoSuchEvent | NoBody) => reply(404, "not_found", &message),
+        Refusal::Ledger(NothingToReplay | StillWaiting | NoFeed | FeedBusy) => {
+            reply(409, "conflict", &message)
+        }
+        _ => {
+            let Response { status, headers, .. } = refusal.response();
+            Response { headers, ..reply(status, refusal.code(), &message) }
+        }
+    }
+}
+
+fn reply(status: u16, error: &'static str, message: &str) -> Response {
+    Response::json(status, &ErrorReply { error, message: message.into() })
+}

@@ -1,0 +1,102 @@
+//! An admin request's parameters.
+
+use super::error::AdminError;
+use crate::{event::State, protocol::Filter};
+use hooksill_core::timestamp::parse_rfc3339;
+use std::ops::RangeInclusive;
+
+pub const FILTER: [&str; 5] = ["state", "type", "id", "since", "until"];
+const MAX_BYTES: usize = 8 * 1024;
+const SEQUENCES: RangeInclusive<i64> = 0..=1 << 53;
+
+type Result<T> = std::result::Result<T, AdminError>;
+
+pub struct Query(Vec<(String, String)>);
+
+impl Query {
+    pub fn parse(query: &str) -> Result<Self> {
+        if query.len() > MAX_BYTES {
+            return Err(AdminError::BadRequest(format!("the query is over {MAX_BYTES} bytes")));
+        }
+        Ok(Self(form_urlencoded::parse(query.as_bytes()).into_owned().collect()))
+    }
+
+    /// A mistyped or empty filter must not widen a replay.
+    pub fn only(&self, known: &[&str]) -> Result<()> {
+        for (index, (name, value)) in self.0.iter().enumerate() {
+            let is_repeated = self.0[..index].iter().any(|(earlier, _)| earlier == name);
+            if value.is_empty() || is_repeated || !known.contains(&name.as_str()) {
+                let takes = known.join(", ");
+                return Err(wrong(
+                    name,
+                    &format!("is unknown, empty or repeated; this takes [{takes}]"),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// The filter, in a query that may also hold these `others`.
+    pub fn filter(&self, others: &[&str]) -> Result<Filter> {
+        self.only(&[&FILTER[..], others].concat())?;
+        let state = |given: &str| {
+            State::ALL.into_iter().find(|state| state.name().eq_ignore_ascii_case(given))
+        };
+        Ok(Filter {
+            state: self.parsed("state", "must be waiting, delivered or dead", state)?,
+            kind: self.text("type").map(String::from),
+            id: self.text("id").map(String::from),
+            after: self.number("after", SEQUENCES)?,
+            before: self.number("before", SEQUENCES)?,
+            since: self.time("since")?,
+            until: self.time("until")?,
+        })
+    }
+
+    /// Like [`Self::filter`], for a request that must not cover every event by accident.
+    pub fn narrowing_filter(&self, others: &[&str]) -> Result<Filter> {
+        let filter = self.filter(others)?;
+        if FILTER.iter().all(|name| self.text(name).is_none()) {
+            let message = format!("say which events to replay, by {}", FILTER.join(", "));
+            return Err(AdminError::BadRequest(message));
+        }
+        Ok(filter)
+    }
+
+    pub fn number(&self, name: &str, range: RangeInclusive<i64>) -> Result<Option<i64>> {
+        let fix = format!("must be a number from {} to {}", range.start(), range.end());
+        self.parsed(name, &fix, |text| text.parse().ok().filter(|number| range.contains(number)))
+    }
+
+    pub fn time(&self, name: &str) -> Result<Option<i64>> {
+        let fix =
+            "must be a date or a time with its zone, such as 2026-10-20 or 2026-10-20T09:00:00Z";
+        self.parsed(name, fix, |text| {
+            // A `+` that was not escaped arrives as a space.
+            let readings = [text.into(), text.replace(' ', "+"), format!("{text}T00:00:00Z")];
+            readings.iter().find_map(|time| parse_rfc3339(time))
+        })
+    }
+
+    pub fn flag(&self, name: &str) -> Result<bool> {
+        let parse = |text: &str| text.to_ascii_lowercase().parse().ok();
+        Ok(self.parsed(name, "must be true or false", parse)?.unwrap_or(false))
+    }
+
+    fn text(&self, name: &str) -> Option<&str> {
+        self.0.iter().find(|(other, _)| other == name).map(|(_, value)| value.as_str())
+    }
+
+    fn parsed<T>(
+        &self,
+        name: &str,
+        fix: &str,
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>> {
+        self.text(name).map(|text| parse(text.trim()).ok_or_else(|| wrong(name, fix))).transpose()
+    }
+}
+
+fn wrong(name: &str, problem: &str) -> AdminError {
+    AdminError::BadRequest(format!("`{name}` {problem}"))
+}

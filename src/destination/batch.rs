@@ -1,0 +1,33 @@
+//! What the outbox needs of a destination.
+
+use super::outcome::Outcome;
+use crate::{event::StoredEvent, host::Result};
+use futures_util::future::LocalBoxFuture;
+
+pub type ReadBody<'a> = &'a dyn Fn(&StoredEvent) -> Result<Vec<u8>>;
+
+pub trait Destination {
+    fn calls_at_once(&self) -> usize;
+
+    fn events_per_call(&self) -> usize;
+
+    /// A batch of `first`, and as many of the `others` after it as fit. It fails only where the
+    /// ledger is at fault, which costs the events no try.
+    fn pack(
+        &self,
+        first: &StoredEvent,
+        others: &[&StoredEvent],
+        body: ReadBody,
+    ) -> Result<Batch<'_>>;
+}
+
+/// The events that leave in one call.
+pub struct Batch<'a> {
+    /// How many of those offered it took.
+    pub events: usize,
+    /// The events whose message holds a path to the body.
+    pub linked: Vec<i64>,
+    /// How long the next batch gets to fill, if this one succeeds.
+    pub linger_ms: Option<u64>,
+    pub send: LocalBoxFuture<'a, Outcome>,
+}

@@ -1,0 +1,35 @@
+//! The outcome of one try at a hand-over.
+
+use crate::{host::SECOND, protocol::Attempt};
+use hooksill_core::timestamp::{parse_http_date, rfc3339};
+
+/// The longest that a `Retry-After` is obeyed.
+const LONGEST_RETRY_AFTER: i64 = 3600 * SECOND;
+
+#[derive(Default)]
+pub struct Outcome {
+    pub ok: bool,
+    pub status: Option<u16>,
+    pub detail: Option<String>,
+    /// In milliseconds.
+    pub retry_after: Option<i64>,
+}
+
+impl Outcome {
+    pub fn failed(detail: &str) -> Self {
+        Self { detail: Some(detail.chars().take(200).collect()), ..Self::default() }
+    }
+
+    pub fn attempt(&self, started: i64, ended: i64) -> Attempt {
+        let (ok, status, detail) = (self.ok, self.status, self.detail.clone());
+        Attempt { at: rfc3339(started), ok, status, ms: ended - started, detail }
+    }
+}
+
+/// A `Retry-After` in either of its forms, as milliseconds from now.
+pub fn retry_after(header: Option<&str>, now: i64) -> Option<i64> {
+    let header = header?.trim();
+    let in_seconds = header.parse::<i64>().ok().map(|seconds| seconds.saturating_mul(SECOND));
+    let wait = in_seconds.or_else(|| Some(parse_http_date(header)? - now))?;
+    Some(wait.clamp(0, LONGEST_RETRY_AFTER))
+}

@@ -1,0 +1,123 @@
+//! The one place where an outcome becomes HTTP. The caller gets a code; detail goes to the log.
+//!
+//! No answer is 3xx, which Feeder counts as delivered, or 410, which switches Sursa's webhook off.
+
+use crate::{
+    event::{EventError, MAX_HEADER_BYTES, envelope},
+    host::{Fault, Response},
+    protocol::LedgerError,
+};
+use hooksill_config::SetupError;
+use hooksill_core::{Error, Reply, Sender, limits::RETRY_AFTER_SECONDS};
+use serde_json::json;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Success {
+    Accepted,
+    Duplicate,
+    Handshake(Reply),
+}
+
+#[derive(Debug)]
+pub enum Refusal {
+    NotFound,
+    WrongMethod { allow: &'static str },
+    BodyTooLarge { limit: usize },
+    HeadersTooLarge,
+    MessageTooLarge,
+    NotAuthentic(Error),
+    NotSetUp(SetupError),
+    Busy,
+    OutOfTime,
+    Ledger(LedgerError),
+    Failed(Fault),
+}
+
+impl Success {
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Accepted => "accepted",
+            Self::Duplicate => "duplicate",
+            Self::Handshake(_) => "handshake",
+        }
+    }
+
+    pub fn response(&self, sender: &Sender) -> Response {
+        let reply = if let Self::Handshake(reply) = self { reply } else { &sender.success };
+        let Reply { status, headers, body } = reply.clone();
+        Response { status, headers, body: body.into() }.with("hooksill-result", self.code())
+    }
+}
+
+impl Refusal {
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::NotFound => "not_found",
+            Self::WrongMethod { .. } => "method_not_allowed",
+            Self::BodyTooLarge { .. } => "body_too_large",
+            Self::HeadersTooLarge => "headers_too_large",
+            Self::MessageTooLarge => "message_too_large",
+            Self::NotAuthentic(error) => error.code(),
+            Self::NotSetUp(_) => "not_set_up",
+            Self::Busy => "busy",
+            Self::OutOfTime => "out_of_time",
+            Self::Ledger(_) | Self::Failed(_) => "unavailable",
+        }
+    }
+
+    pub fn response(&self) -> Response {
+        let error = |status| Response::json(status, &json!({ "error": self.code() }));
+        match self {
+            Self::NotAuthentic(_) => error(401),
+            Self::NotFound => error(404),
+            Self::WrongMethod { allow } => error(405).with("allow", *allow),
+            Self::BodyTooLarge { .. } | Self::HeadersTooLarge | Self::MessageTooLarge => error(413),
+            Self::NotSetUp(_)
+            | Self::Busy
+            | Self::OutOfTime
+            | Self::Ledger(_)
+            | Self::Failed(_) => error(503).with("retry-after", RETRY_AFTER_SECONDS.to_string()),
+        }
+    }
+
+    pub fn detail(&self) -> Option<String> {
+        let over = |limit| Some(format!("the limit is {limit} bytes"));
+        match self {
+            Self::BodyTooLarge { limit } => over(*limit),
+            Self::HeadersTooLarge => over(MAX_HEADER_BYTES),
+            Self::MessageTooLarge => over(envelope::MAX_BYTES),
+            Self::NotAuthentic(error) => Some(error.to_string()),
+            Self::NotSetUp(error) => Some(error.to_string()),
+            Self::Ledger(error) => Some(error.to_string()),
+            Self::Failed(Fault(text)) => Some(text.clone()),
+            _ => None,
+        }
+    }
+}
+
+impl From<Fault> for Refusal {
+    fn from(fault: Fault) -> Self {
+        Self::Failed(fault)
+    }
+}
+
+impl From<LedgerError> for Refusal {
+    fn from(error: LedgerError) -> Self {
+        Self::Ledger(error)
+    }
+}
+
+impl From<&SetupError> for Refusal {
+    fn from(error: &SetupError) -> Self {
+        Self::NotSetUp(error.clone())
+    }
+}
+
+impl From<EventError> for Refusal {
+    fn from(error: EventError) -> Self {
+        match error {
+            EventError::HeadersTooLarge => Self::HeadersTooLarge,
+            EventError::Failed(fault) => Self::Failed(fault),
+        }
+    }
+}

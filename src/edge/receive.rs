@@ -1,0 +1,213 @@
+//! One delivery, from its first byte to its answer.
+//!
+//! A 2xx implies a stored event, and so does a mark in KV. Nothing is written before the signature
+//! has been checked.
+
+use super::{
+    answer::{Refusal, Success},
+    isolate::Edge,
+    report::Report,
+};
+use crate::{
+    event::{Event, envelope::Envelope},
+    host::{Body, DAY, EdgeHost, Request, Response, SECOND},
+    protocol::{self, Admission, Admit},
+};
+use hooksill_config::{Dedupe, Destination, Ready, Source, secrets};
+use hooksill_core::{Delivery, Error, Reception, url::public_url};
+use serde::Serialize;
+
+/// KV only saves work, so it gets this long at most, and at most a fifth of the budget.
+const KV_PATIENCE_MS: u64 = 500;
+const OFFER_SECONDS: u64 = 3600;
+
+/// The log line of a delivery. The id and type are there only once it has verified.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct LogLine {
+    source: String,
+    result: &'static str,
+    status: u16,
+    ms: i64,
+    bytes: Option<usize>,
+    key: Option<String>,
+    id: Option<String>,
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    secret_index: Option<usize>,
+    detail: Option<String>,
+    #[serde(skip)]
+    report: Option<Report>,
+}
+
+impl LogLine {
+    fn refuse(&mut self, refusal: &Refusal) -> Response {
+        (self.result, self.detail) = (refusal.code(), refusal.detail());
+        refusal.response()
+    }
+}
+
+pub async fn answer(
+    edge: &Edge,
+    host: &impl EdgeHost,
+    source: &str,
+    request: &Request<'_>,
+    body: impl Body,
+) -> (Response, Option<Report>) {
+    let started = host.now();
+    let mut line = LogLine { source: source.chars().take(64).collect(), ..LogLine::default() };
+    let response = match edge.ready(source, host) {
+        Ok(ready) => {
+            let (receiver, sender) =
+                (Receiver { edge, host, ready, started }, &ready.source.sender);
+            match receiver.within_budget(request, body, &mut line).await {
+                Ok(success) => {
+                    line.result = success.code();
+                    success.response(sender)
+                }
+                Err(refusal) if sender.error_bodies => line.refuse(&refusal),
+                Err(refusal) => Response { body: Vec::new(), ..line.refuse(&refusal) },
+            }
+        }
+        Err(refusal) => line.refuse(&refusal),
+    };
+    (line.status, line.ms) = (response.status, host.now() - started);
+    host.log(&serde_json::to_string(&line).unwrap_or_default());
+    (response, line.report)
+}
+
+struct Receiver<'a, H> {
+    edge: &'a Edge,
+    host: &'a H,
+    ready: &'a Ready,
+    started: i64,
+}
+
+impl<H: EdgeHost> Receiver<'_, H> {
+    async fn within_budget(
+        &self,
+        request: &Request<'_>,
+        body: impl Body,
+        line: &mut LogLine,
+    ) -> Result<Success, Refusal> {
+        let source = self.source();
+        let received = self.host.within(source.budget_ms, self.receive(request, body, line));
+        let (success, mark) = received.await.ok_or(Refusal::OutOfTime)??;
+        if let Some(mark) = mark {
+            let marking = self.host.put(&mark, "1", source.dedupe_days * (DAY / SECOND) as u64);
+            // Without a ledger, the mark is all that stops a prompt retry.
+            if source.dedupe == Dedupe::Kv {
+                let left = u64::try_from(self.deadline() - self.host.now()).unwrap_or(0);
+                self.host.within(self.kv_patience().min(left), marking).await;
+            }
+        }
+        Ok(success)
+    }
+
+    /// Gives the outcome, and the mark that a newly stored event has earned.
+    async fn receive(
+        &self,
+        request: &Request<'_>,
+        body: impl Body,
+        line: &mut LogLine,
+    ) -> Result<(Success, Option<String>), Refusal> {
+        let allow = self.source().sender.methods();
+        if !self.source().sender.uses_method(request.method) {
+            return Err(Refusal::WrongMethod { allow });
+        }
+        let limit = self.source().max_body_bytes;
+        if request.declared_length().is_some_and(|length| length > limit as u64) {
+            return Err(Refusal::BodyTooLarge { limit });
+        }
+        let (body, _reservation) =
+            self.edge.body_budget.read(body, limit, (self.started, self.deadline())).await?;
+        line.bytes = Some(body.len());
+
+        let url = public_url(self.source().url.as_deref(), request.url);
+        let delivery = Delivery {
+            method: request.method,
+            url: Some(&url),
+            headers: request.headers,
+            body: &body,
+        };
+        let reception = self.ready.verifier.receive(self.host, &delivery, self.host.now()).await;
+        line.report =
+            Report::of(self.edge, &self.source().name, &reception, &delivery, self.host.now());
+        let verified = match reception.map_err(|error| self.refusal(error))? {
+            Reception::Event(verified) => verified,
+            Reception::Handshake(reply) => return Ok((Success::Handshake(reply), None)),
+            Reception::SecretOffered(secret) => {
+                return Ok((self.keep_offer(&secret, line).await, None));
+            }
+            Reception::WrongMethod => return Err(Refusal::WrongMethod { allow }),
+        };
+        let event = Event::delivered(self.source(), &verified, self.host)?;
+        let metadata = event.metadata();
+        (line.id, line.kind) = (metadata.id.clone(), metadata.kind.clone());
+        (line.key, line.secret_index) = (Some(metadata.key.clone()), Some(verified.secret_index()));
+
+        let mark = event.mark();
+        if self.is_marked(mark.as_deref()).await {
+            return Ok((Success::Duplicate, None));
+        }
+        let success = self.store(event, body).await?;
+        let mark = mark.filter(|_| success == Success::Accepted);
+        Ok((success, mark))
+    }
+
+    fn refusal(&self, error: Error) -> Refusal {
+        let unset = |ending| Refusal::NotSetUp(secrets::unset(&self.source().name, ending));
+        match error {
+            Error::InvalidSecret { .. } => unset(secrets::WEBHOOK_SECRET),
+            Error::NoVerifyToken => unset(secrets::VERIFY_TOKEN),
+            Error::InvalidScheme(mistake) => Refusal::NotSetUp(mistake.into()),
+            other => Refusal::NotAuthentic(other),
+        }
+    }
+
+    /// A person must read the secret, and it may not go in a log.
+    async fn keep_offer(&self, secret: &str, line: &mut LogLine) -> Success {
+        let key = format!("offered-secret:{}", self.source().name);
+        self.host.put(&key, secret, OFFER_SECONDS).await;
+        line.detail = Some(format!(
+            "read the secret with `npx wrangler kv key get --binding SEEN --remote {key}`"
+        ));
+        Success::Handshake(self.source().sender.success.clone())
+    }
+
+    /// A slow or failing KV is a miss.
+    async fn is_marked(&self, mark: Option<&str>) -> bool {
+        let Some(mark) = mark else { return false };
+        matches!(
+            self.host.within(self.kv_patience(), self.host.contains(mark)).await,
+            Some(Ok(true))
+        )
+    }
+
+    async fn store(&self, event: Event, body: Vec<u8>) -> Result<Success, Refusal> {
+        let source = self.source();
+        let (Dedupe::Kv, Destination::Queue(queue)) = (source.dedupe, &source.destination) else {
+            let (admission, _) =
+                protocol::ask(self.host, &source.name, Admit(event.into()), body).await?;
+            return Ok(match admission {
+                Admission::New => Success::Accepted,
+                Admission::Duplicate => Success::Duplicate,
+            });
+        };
+        let message = Envelope::new(&source.name, event.metadata()).with_body(&body)?;
+        self.host.send(queue, &[message.ok_or(Refusal::MessageTooLarge)?]).await?;
+        Ok(Success::Accepted)
+    }
+
+    fn source(&self) -> &Source {
+        &self.ready.source
+    }
+
+    fn deadline(&self) -> i64 {
+        self.started + self.source().budget_ms as i64
+    }
+
+    fn kv_patience(&self) -> u64 {
+        KV_PATIENCE_MS.min(self.source().budget_ms / 5)
+    }
+}

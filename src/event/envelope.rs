@@ -1,0 +1,81 @@
+//! The queue message. Its fields are public contract.
+
+use super::{
+    headers::Headers,
+    metadata::{Metadata, Origin},
+    stored::StoredEvent,
+};
+use crate::host::Result;
+use base64::{Engine, engine::general_purpose::STANDARD};
+use hooksill_core::timestamp::rfc3339;
+use serde::Serialize;
+
+/// Queues take 128,000 bytes, less about 100 for their own metadata.
+pub const MAX_BYTES: usize = 127_000;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Envelope<'a> {
+    version: u8,
+    key: &'a str,
+    source: &'a str,
+    id: Option<&'a str>,
+    #[serde(rename = "type")]
+    kind: Option<&'a str>,
+    received_at: String,
+    sequence: Option<i64>,
+    headers: &'a Headers,
+    origin: Origin,
+    stale: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body_base64: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body_path: Option<&'a str>,
+}
+
+impl<'a> Envelope<'a> {
+    pub fn stored(source: &'a str, event: &'a StoredEvent) -> Self {
+        Self {
+            sequence: Some(event.sequence),
+            stale: event.stale,
+            ..Self::new(source, &event.metadata)
+        }
+    }
+
+    /// For an event that no ledger has seen.
+    pub fn new(source: &'a str, metadata: &'a Metadata) -> Self {
+        Self {
+            version: 1,
+            key: &metadata.key,
+            source,
+            id: metadata.id.as_deref(),
+            kind: metadata.kind.as_deref(),
+            received_at: rfc3339(metadata.received_at),
+            sequence: None,
+            headers: &metadata.headers,
+            origin: metadata.origin,
+            stale: false,
+            body: None,
+            body_base64: None,
+            body_path: None,
+        }
+    }
+
+    /// The message with the body inside it, if that fits.
+    pub fn with_body(mut self, body: &'a [u8]) -> Result<Option<String>> {
+        if body.len() > MAX_BYTES {
+            return Ok(None);
+        }
+        match str::from_utf8(body) {
+            Ok(text) => self.body = Some(text),
+            Err(_) => self.body_base64 = Some(STANDARD.encode(body)),
+        }
+        Ok(Some(serde_json::to_string(&self)?).filter(|message| message.len() <= MAX_BYTES))
+    }
+
+    pub fn with_path(self, path: &'a str) -> Result<String> {
+        Ok(serde_json::to_string(&Self { body_path: Some(path), ..self })?)
+    }
+}

@@ -1,0 +1,56 @@
+//! Which of a delivery's headers are kept with its event.
+
+use hooksill_core::{Delivery, Sender};
+use std::collections::BTreeMap;
+
+/// Leaves room in a queue message for everything but the body.
+pub const MAX_HEADER_BYTES: usize = 32 * 1024;
+
+/// A header whose name holds one of these may carry a credential.
+const SECRET_WORDS: [&str; 11] = [
+    "api-key",
+    "api_key",
+    "apikey",
+    "authorization",
+    "cookie",
+    "hmac",
+    "jwt",
+    "password",
+    "secret",
+    "signature",
+    "token",
+];
+const TRANSPORT_PREFIXES: [&str; 4] = ["cf-", "mf-", "proxy-", "x-forwarded-"];
+const TRANSPORT_NAMES: [&str; 15] = [
+    "accept-encoding",
+    "cdn-loop",
+    "connection",
+    "content-length",
+    "expect",
+    "forwarded",
+    "host",
+    "keep-alive",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "true-client-ip",
+    "upgrade",
+    "via",
+    "x-real-ip",
+];
+
+pub type Headers = BTreeMap<String, String>;
+
+/// `None` if they are over the limit.
+pub fn kept(sender: &Sender, delivery: &Delivery) -> Option<Headers> {
+    let is_kept = |name: &str| !sender.is_signature_header(name) && is_harmless(name);
+    let kept = delivery.headers.iter().filter(|(name, _)| is_kept(name));
+    let headers: Headers = kept.map(|&(name, value)| (name.into(), value.into())).collect();
+    (serde_json::to_vec(&headers).ok()?.len() <= MAX_HEADER_BYTES).then_some(headers)
+}
+
+fn is_harmless(name: &str) -> bool {
+    !SECRET_WORDS.iter().any(|word| name.contains(word))
+        && !TRANSPORT_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        && !TRANSPORT_NAMES.contains(&name)
+}

@@ -1,0 +1,35 @@
+use super::headers::Headers;
+use serde::{Deserialize, Serialize};
+
+/// All that is known of an event but its body.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Metadata {
+    /// What its copies have in common.
+    pub key: String,
+    pub id: Option<String>,
+    pub kind: Option<String>,
+    pub received_at: i64,
+    pub headers: Headers,
+    pub origin: Origin,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Origin {
+    Delivery,
+    Feed,
+    Replay,
+}
+
+impl Origin {
+    pub const ALL: [Self; 3] = [Self::Delivery, Self::Feed, Self::Replay];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Delivery => "delivery",
+            Self::Feed => "feed",
+            Self::Replay => "replay",
+        }
+    }
+}

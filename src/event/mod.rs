@@ -1,0 +1,16 @@
+//! An event: on its way into storage, once stored, and as a queue message.
+
+pub mod envelope;
+mod feed_entry;
+mod headers;
+mod incoming;
+mod metadata;
+mod stored;
+mod version;
+
+pub use feed_entry::FeedEntry;
+pub use headers::{Headers, MAX_HEADER_BYTES};
+pub use incoming::{Event, EventError};
+pub use metadata::{Metadata, Origin};
+pub use stored::{State, StoredEvent};
+pub use version::Version;

@@ -1,0 +1,48 @@
+//! What makes one event about an object outdate another.
+
+use hooksill_config::Versions;
+use hooksill_core::{json::Pointer, limits, timestamp};
+use serde::{Deserialize, Serialize};
+
+/// Which state of an object an event describes.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Version {
+    pub object: String,
+    pub time: Option<i64>,
+    pub sequence: Option<i64>,
+}
+
+impl Version {
+    pub(super) fn read(at: &Versions, body: &[u8]) -> Option<Self> {
+        let parts: Option<Vec<_>> =
+            at.object.iter().map(|pointer| value_at(pointer, body)).collect();
+        let text = |pointer: &Option<Pointer>| pointer.as_ref()?.text(body);
+        Some(Self {
+            object: serde_json::to_string(&parts?)
+                .ok()
+                .filter(|name| name.len() <= limits::ID_BYTES)?,
+            time: text(&at.time).and_then(|time| timestamp::parse_any(&time)),
+            // Larger numbers would lose digits on their way through JavaScript.
+            sequence: text(&at.sequence)
+                .and_then(|number| number.parse().ok())
+                .filter(|number| (0..1 << 53).contains(number)),
+        })
+    }
+
+    /// The time decides, and the sequence breaks a tie: a feed's events have no sequence, and a
+    /// webhook that is made again may start counting anew.
+    pub fn is_newer_than(&self, other: &Self) -> bool {
+        match self.time.zip(other.time) {
+            Some((time, other_time)) if time != other_time => time > other_time,
+            _ => {
+                self.sequence.zip(other.sequence).is_some_and(|(sequence, other)| sequence > other)
+            }
+        }
+    }
+}
+
+/// A scalar's text, or an object as it is spelled.
+pub(super) fn value_at(pointer: &Pointer, body: &[u8]) -> Option<String> {
+    let spelled = || pointer.raw(body).filter(|raw| *raw != b"null").map(String::from_utf8_lossy);
+    pointer.text(body).or_else(spelled).map(String::from)
+}

@@ -1,0 +1,25 @@
+//! What the Worker needs from its host. Any call may fail before or after it takes effect, and any
+//! that is awaited may never return.
+
+mod fault;
+mod http;
+mod runtime;
+mod services;
+mod sql;
+
+pub use fault::{Fault, Result};
+pub use http::{Body, Request, Response};
+pub use runtime::{DAY, HOUR, Runtime, SECOND};
+pub use services::{Alarm, Fetch, Incoming, Kv, LedgerReply, Ledgers, Outgoing, Queue};
+pub use sql::{Cell, FromCell, Row, Sql};
+
+use hooksill_config::Env;
+use hooksill_core::Hasher;
+
+/// What the edge runs on.
+pub trait EdgeHost: Env + Runtime + Hasher + Kv + Queue + Ledgers {}
+impl<T: Env + Runtime + Hasher + Kv + Queue + Ledgers> EdgeHost for T {}
+
+/// What a ledger runs on.
+pub trait LedgerHost: Env + Runtime + Sql + Alarm + Queue + Fetch {}
+impl<T: Env + Runtime + Sql + Alarm + Queue + Fetch> LedgerHost for T {}

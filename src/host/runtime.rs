@@ -1,0 +1,28 @@
+//! The clock, chance and the log.
+
+use super::Result;
+use futures_util::future::{Either, select};
+use std::pin::pin;
+
+pub const SECOND: i64 = 1000;
+pub const HOUR: i64 = 3600 * SECOND;
+pub const DAY: i64 = 24 * HOUR;
+
+pub trait Runtime {
+    /// Unix milliseconds. On Cloudflare it moves only on I/O, so deadlines need [`Self::within`].
+    fn now(&self) -> i64;
+
+    async fn sleep(&self, ms: u64);
+
+    fn random(&self) -> Result<[u8; 16]>;
+
+    fn log(&self, line: &str);
+
+    /// Runs `work` for at most `ms`.
+    async fn within<T>(&self, ms: u64, work: impl Future<Output = T>) -> Option<T> {
+        match select(pin!(work), pin!(self.sleep(ms))).await {
+            Either::Left((done, _)) => Some(done),
+            Either::Right(_) => None,
+        }
+    }
+}

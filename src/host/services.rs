@@ -1,0 +1,55 @@
+//! What is reached over the network, and the alarm.
+
+use super::Result;
+use std::rc::Rc;
+
+pub trait Kv {
+    async fn contains(&self, key: &str) -> Result<bool>;
+
+    /// Starts the write, which goes on whether or not the caller waits for it.
+    fn put(&self, key: &str, value: &str, ttl_seconds: u64) -> impl Future<Output = ()>;
+}
+
+pub trait Queue {
+    /// Sends JSON texts as one batch.
+    async fn send(&self, binding: &str, messages: &[String]) -> Result<()>;
+}
+
+/// Carries bytes between the edge and each source's ledger. `protocol` says what they mean.
+pub trait Ledgers {
+    /// Sends `line` and then `body`, and gives the reply's status and bytes. It lets go of `body`
+    /// before it waits, since the ledger may need the same memory.
+    async fn call(&self, source: &str, line: String, body: Rc<Vec<u8>>) -> Result<(u16, Vec<u8>)>;
+}
+
+/// A reply's bytes are `line` and then `body`. Joining them is left to the host, to save a copy.
+pub struct LedgerReply {
+    pub status: u16,
+    pub line: String,
+    pub body: Vec<u8>,
+}
+
+pub trait Fetch {
+    /// Follows no redirect. Dropping the future ends the request.
+    async fn fetch(&self, request: Outgoing<'_>) -> Result<Incoming>;
+}
+
+pub struct Outgoing<'a> {
+    pub url: &'a str,
+    pub headers: Vec<(String, String)>,
+    /// With a body it is a POST, and without one a GET.
+    pub body: Option<Vec<u8>>,
+    pub reply_limit: usize,
+}
+
+pub struct Incoming {
+    pub status: u16,
+    pub retry_after: Option<String>,
+    /// `None` if it is over the limit.
+    pub body: Option<Vec<u8>>,
+}
+
+pub trait Alarm {
+    /// Replaces the one alarm. Calls take effect in the order in which they are made.
+    async fn set_alarm(&self, at: i64) -> Result<()>;
+}

@@ -1,0 +1,174 @@
+//! Every request that a ledger takes. A new one needs a type, a line in `calls!`, and an arm in
+//! `Ledger::answer`.
+
+use super::replies::{
+    Admission, EventDetail, EventPage, EventSummary, FeedResult, LedgerHealth, Rejection, Replayed,
+};
+use crate::{
+    event::{Event, State},
+    host::Fault,
+};
+use serde::{Deserialize, Serialize};
+
+/// A request, and the type of its reply.
+pub trait Call: Into<Request> {
+    type Reply;
+
+    fn reply_in(reply: Reply) -> Option<Self::Reply>;
+}
+
+macro_rules! calls {
+    ($($call:ident -> $reply:ty,)*) => {
+        #[derive(Serialize, Deserialize)]
+        pub enum Request {
+            $($call($call),)*
+        }
+
+        #[derive(Serialize, Deserialize)]
+        pub enum Reply {
+            $($call($reply),)*
+        }
+
+        $(impl From<$call> for Request {
+            fn from(call: $call) -> Self {
+                Self::$call(call)
+            }
+        }
+
+        impl Call for $call {
+            type Reply = $reply;
+
+            fn reply_in(reply: Reply) -> Option<$reply> {
+                if let Reply::$call(reply) = reply { Some(reply) } else { None }
+            }
+        })*
+    };
+}
+
+calls! {
+    Admit -> Admission,
+    Download -> (),
+    Wake -> (),
+    KeepRejection -> (),
+    PreviousSecretNeeded -> (),
+    GetHealth -> Box<LedgerHealth>,
+    ListRejections -> Vec<Rejection>,
+    ListEvents -> EventPage,
+    GetEvent -> Box<EventDetail>,
+    GetBody -> (),
+    EraseBody -> EventSummary,
+    ReplayEvent -> Replayed,
+    ReplayEvents -> Replayed,
+    SetPaused -> (),
+    Reconcile -> FeedResult,
+}
+
+/// The body is attached.
+#[derive(Serialize, Deserialize)]
+pub struct Admit(pub Box<Event>);
+
+/// Asks for a body by the last segment of its path. It is attached to the reply.
+#[derive(Serialize, Deserialize)]
+pub struct Download(pub String);
+
+#[derive(Serialize, Deserialize)]
+pub struct Wake;
+
+#[derive(Serialize, Deserialize)]
+pub struct KeepRejection(pub Rejection);
+
+#[derive(Serialize, Deserialize)]
+pub struct PreviousSecretNeeded;
+
+#[derive(Serialize, Deserialize)]
+pub struct GetHealth;
+
+#[derive(Serialize, Deserialize)]
+pub struct ListRejections;
+
+#[derive(Serialize, Deserialize)]
+pub struct ListEvents {
+    pub filter: Filter,
+    pub limit: usize,
+}
+
+/// The body is attached to the reply, if it is kept and no larger than `body_limit`.
+#[derive(Serialize, Deserialize)]
+pub struct GetEvent {
+    pub sequence: i64,
+    pub body_limit: usize,
+}
+
+/// The body is attached to the reply.
+#[derive(Serialize, Deserialize)]
+pub struct GetBody {
+    pub sequence: i64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct EraseBody {
+    pub sequence: i64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ReplayEvent {
+    pub sequence: i64,
+    pub dry_run: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ReplayEvents {
+    pub filter: Filter,
+    pub dry_run: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SetPaused(pub bool);
+
+#[derive(Serialize, Deserialize)]
+pub struct Reconcile {
+    pub since: Option<i64>,
+}
+
+/// Events that meet every condition that is set.
+#[derive(Serialize, Deserialize)]
+pub struct Filter {
+    pub state: Option<State>,
+    pub kind: Option<String>,
+    pub id: Option<String>,
+    /// Times of arrival, inclusive.
+    pub since: Option<i64>,
+    pub until: Option<i64>,
+    /// Sequences, exclusive.
+    pub after: Option<i64>,
+    pub before: Option<i64>,
+}
+
+#[derive(Debug, Serialize, Deserialize, thiserror::Error)]
+pub enum LedgerError {
+    #[error("this source has no event with that sequence")]
+    NoSuchEvent,
+    #[error("the event's body has been pruned or erased")]
+    NoBody,
+    #[error("the event's body has been pruned or erased")]
+    NothingToReplay,
+    #[error("the event is still waiting to be handed on")]
+    StillWaiting,
+    #[error("this source has no `feed`")]
+    NoFeed,
+    #[error("the feed is being read; try again shortly")]
+    FeedBusy,
+    #[error("the ledger runs another release while a deploy spreads; try again in a few minutes")]
+    OtherRelease,
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl From<Fault> for LedgerError {
+    fn from(Fault(detail): Fault) -> Self {
+        Self::Failed(detail)
+    }
+}
+
+/// A reply, and the body that is attached to it.
+pub type Answer = Result<(Reply, Vec<u8>), LedgerError>;

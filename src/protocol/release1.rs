@@ -1,0 +1,116 @@
+//! Release 1's messages, both ways, so that deliveries go on through an upgrade or a rollback.
+//!
+//! It sent `[source, command]` and replied with a status. Its admin requests are declined.
+
+use super::{
+    calls::{
+        Admit, Answer, Download, KeepRejection, LedgerError, PreviousSecretNeeded, Reply, Request,
+        Wake,
+    },
+    replies::Admission,
+};
+use crate::{
+    event::{Event, Metadata, Version},
+    host::{Fault, LedgerReply, Ledgers},
+};
+use serde::{Deserialize, Serialize};
+use std::rc::Rc;
+
+const DONE: u16 = 200;
+const NEW: u16 = 201;
+const DUPLICATE: u16 = 208;
+const NOT_FOUND: u16 = 404;
+/// Also its reply to any call that it cannot read.
+pub const FAILED: u16 = 500;
+
+#[derive(Serialize, Deserialize)]
+enum Command {
+    Admit { event: Box<OldEvent> },
+    Download { ticket: String },
+    Wake,
+    Rejected { json: String },
+    PreviousSecretNeeded,
+}
+
+#[derive(Serialize, Deserialize)]
+struct OldEvent {
+    facts: Metadata,
+    standing: Standing,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Standing {
+    lane: Option<String>,
+    version: Option<Version>,
+}
+
+/// Asks a ledger of release 1.
+pub async fn ask(
+    ledgers: &impl Ledgers,
+    source: &str,
+    request: Request,
+    body: Rc<Vec<u8>>,
+) -> Answer {
+    let command = match request {
+        Request::Admit(Admit(event)) => {
+            let facts = event.metadata().clone();
+            let standing = Standing { lane: event.ordering_key, version: event.version };
+            Command::Admit { event: OldEvent { facts, standing }.into() }
+        }
+        Request::Download(Download(ticket)) => Command::Download { ticket },
+        Request::Wake(Wake) => Command::Wake,
+        Request::KeepRejection(KeepRejection(rejection)) => {
+            Command::Rejected { json: serde_json::to_string(&rejection).map_err(Fault::from)? }
+        }
+        Request::PreviousSecretNeeded(PreviousSecretNeeded) => Command::PreviousSecretNeeded,
+        _ => return Err(LedgerError::OtherRelease),
+    };
+    let line = serde_json::to_string(&(source, &command)).map_err(Fault::from)? + "\n";
+    let (status, body) = ledgers.call(source, line, body).await?;
+    let reply = match (command, status) {
+        (Command::Admit { .. }, NEW) => Reply::Admit(Admission::New),
+        (Command::Admit { .. }, DUPLICATE) => Reply::Admit(Admission::Duplicate),
+        (Command::Download { .. }, DONE) => Reply::Download(()),
+        (Command::Download { .. }, NOT_FOUND) => return Err(LedgerError::NoSuchEvent),
+        (Command::Wake, DONE) => Reply::Wake(()),
+        (Command::Rejected { .. }, DONE) => Reply::KeepRejection(()),
+        (Command::PreviousSecretNeeded, DONE) => Reply::PreviousSecretNeeded(()),
+        (_, FAILED) => return Err(LedgerError::Failed(String::from_utf8_lossy(&body).into())),
+        _ => return Err(LedgerError::OtherRelease),
+    };
+    Ok((reply, body))
+}
+
+pub fn wrote(line: &[u8]) -> bool {
+    line.starts_with(b"[")
+}
+
+/// A call from an edge of release 1.
+pub fn read(line: &[u8]) -> Option<(String, Request)> {
+    let (source, command) = serde_json::from_slice(line).ok()?;
+    let request = match command {
+        Command::Admit { event } => {
+            let OldEvent { facts, standing } = *event;
+            Admit(Event::from_release_1(facts, standing.lane, standing.version).into()).into()
+        }
+        Command::Download { ticket } => Download(ticket).into(),
+        Command::Wake => Wake.into(),
+        Command::Rejected { json } => {
+            KeepRejection(serde_json::from_slice(json.as_bytes()).ok()?).into()
+        }
+        Command::PreviousSecretNeeded => PreviousSecretNeeded.into(),
+    };
+    Some((source, request))
+}
+
+/// The reply to such a call.
+pub fn reply(answer: Answer) -> LedgerReply {
+    let (status, body) = match answer {
+        Ok((Reply::Admit(Admission::New), _)) => (NEW, Vec::new()),
+        Ok((Reply::Admit(Admission::Duplicate), _)) => (DUPLICATE, Vec::new()),
+        Ok((_, body)) => (DONE, body),
+        Err(LedgerError::NoSuchEvent) => (NOT_FOUND, Vec::new()),
+        Err(error) => (FAILED, error.to_string().into()),
+    };
+    LedgerReply { status, line: String::new(), body }
+}

@@ -1,0 +1,135 @@
+//! What a ledger replies. The admin API shows most of these as they are, so their fields are public
+//! contract. Times are RFC 3339.
+
+use crate::event::{Headers, Origin, State};
+use serde::{Deserialize, Serialize};
+
+/// Either way, the event is stored.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Admission {
+    New,
+    Duplicate,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct LedgerHealth {
+    pub paused: bool,
+    pub counts: Counts,
+    pub oldest_waiting_at: Option<String>,
+    /// While backing off from a failing destination.
+    pub held_until: Option<String>,
+    pub storage_bytes: u64,
+    /// The last delivery that only the previous secret verified.
+    pub previous_secret_needed_at: Option<String>,
+    pub feed: Option<FeedResult>,
+    /// The last 24 hours, oldest first.
+    pub volume: Vec<Volume>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Counts {
+    pub waiting: i64,
+    pub delivered: i64,
+    pub dead: i64,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Volume {
+    pub hour: String,
+    pub events: i64,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct FeedResult {
+    pub at: String,
+    /// Events that were missing.
+    pub admitted: u32,
+    /// If false with no error, the ledger goes on by itself.
+    pub finished: bool,
+    pub error: Option<String>,
+    /// Everything before this is stored.
+    pub checkpoint: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct EventSummary {
+    pub sequence: i64,
+    pub key: String,
+    pub id: Option<String>,
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    pub received_at: String,
+    pub state: State,
+    pub origin: Origin,
+    pub stale: bool,
+    pub size: usize,
+    pub has_body: bool,
+    pub tries: usize,
+    /// The next try; null while it waits its turn.
+    pub due_at: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct EventPage {
+    pub events: Vec<EventSummary>,
+    pub next: Option<i64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct EventDetail {
+    pub summary: EventSummary,
+    pub headers: Headers,
+    pub attempts: Vec<Attempt>,
+    pub is_body_attached: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Attempt {
+    pub at: String,
+    pub ok: bool,
+    /// Null for the queue, and where no answer came.
+    pub status: Option<u16>,
+    pub ms: i64,
+    pub detail: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Replayed {
+    pub replayed: usize,
+    pub skipped: usize,
+    pub dry_run: bool,
+    pub next: Option<i64>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Rejection {
+    pub at: String,
+    pub code: String,
+    pub message: String,
+    pub bytes: usize,
+    pub causes: Vec<Cause>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Cause {
+    pub code: String,
+    pub proven: bool,
+    pub message: String,
+    pub fix: String,
+}
+
+/// Anyone can cause a rejection, so an edge reports, and a ledger keeps, one this often at most.
+pub const REJECTION_EVERY_MS: i64 = 5000;

@@ -1,0 +1,26 @@
+//! Every request to the Worker starts here.
+
+use crate::{
+    admin,
+    edge::{Edge, Refusal, Report, download, receive},
+    host::{Body, EdgeHost, Request, Response},
+};
+
+/// The answer, and anything to [`Report::send`] once that has left.
+pub async fn answer(
+    edge: &Edge,
+    host: &impl EdgeHost,
+    request: &Request<'_>,
+    body: impl Body,
+) -> (Response, Option<Report>) {
+    // Boxed, so that a delivery's future is not as large as the rarest route's.
+    let response = match &request.path()[..] {
+        ["hooks", source] => return receive::answer(edge, host, source, request, body).await,
+        ["bodies", source, name] => {
+            Box::pin(download::answer(edge, host, request, source, name)).await
+        }
+        ["admin", path @ ..] => Box::pin(admin::answer(edge, host, request, path)).await,
+        _ => Refusal::NotFound.response(),
+    };
+    (response, None)
+}

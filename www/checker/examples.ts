@@ -1,0 +1,77 @@
+// Each example is signed when it is chosen, with a new secret, so a good one is also fresh.
+
+import { sign } from "../../npm/verify/index.js";
+import { generateSecret } from "../../npm/verify/samples.js";
+import { type Case, showCase } from "./check-view.js";
+import { byId, element, type Tone } from "../shared/dom.js";
+import { titles } from "./sender-field.js";
+
+const EVENTS = {
+  sursa: { id: "evt_01", type: "card.verified" },
+  feeder: { message_id: "m-01", post: { title: "Release notes" } },
+  usher: { type: "user.created", data: { id: "user_01" } },
+};
+type Name = keyof typeof EVENTS;
+
+interface Accident {
+  label: string;
+  tone: Tone;
+  hoursAgo?: number;
+  body?: (body: string) => string;
+  secret?: (secret: string) => string;
+}
+
+const NONE: Accident = { label: "valid", tone: "good" };
+const ACCIDENTS: Record<Name, Accident[]> = {
+  sursa: [
+    {
+      label: "reformatted",
+      tone: "bad",
+      body: (body) => JSON.stringify(JSON.parse(body), null, 2),
+    },
+    { label: "from yesterday", tone: "warn", hoursAgo: 19 },
+  ],
+  feeder: [{ label: "quoted secret", tone: "bad", secret: (secret) => `"${secret}"` }],
+  usher: [{ label: "extra newline", tone: "bad", body: (body) => `${body}\n` }],
+};
+
+function example(sender: Name, accident: Accident): Case {
+  const { secret } = generateSecret(sender);
+  const timestamp = new Date(Date.now() - (accident.hoursAgo ?? 0) * 3_600_000);
+  const { headers, body } = sign({
+    sender,
+    secret,
+    timestamp,
+    id: "evt_01",
+    body: JSON.stringify(EVENTS[sender]),
+  });
+  const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}`);
+  return {
+    request: [`POST /hooks/${sender} HTTP/1.1`, "host: hooks.example.com", ...lines].join("\n"),
+    body: accident.body?.(body) ?? body,
+    secret: accident.secret?.(secret) ?? secret,
+    sender,
+  };
+}
+
+export function exampleButtons(): HTMLElement[] {
+  return (Object.keys(EVENTS) as Name[]).map((sender) => {
+    const title = titles.get(sender);
+    const buttons = [NONE, ...ACCIDENTS[sender]].map((accident) => {
+      const attributes = { class: accident.tone, "aria-label": `${title}: ${accident.label}` };
+      const button = element("button", attributes, accident.label);
+      button.addEventListener("click", () => {
+        showCase(example(sender, accident));
+        // On a phone, the verdict is below the fields.
+        byId("verdict").scrollIntoView({ block: "nearest" });
+      });
+      return button;
+    });
+    return element(
+      "div",
+      { class: "actions" },
+      element("span", { class: "hint" }, `Try ${title}`),
+      ...buttons,
+    );
+  });
+}

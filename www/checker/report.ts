@@ -1,0 +1,77 @@
+// The evidence under a verdict: facts, causes, the difference and the steps.
+
+import type { Explanation } from "../../npm/verify/explain.js";
+import { difference } from "./difference.js";
+import { type Child, element } from "../shared/dom.js";
+import { cause, fact, part } from "../shared/parts.js";
+import { titles } from "./sender-field.js";
+import { codeBlock, decode, visible } from "../shared/visible.js";
+import { age, count, duration, sentence } from "../shared/words.js";
+
+export interface Given {
+  body: Uint8Array;
+  url: string | undefined;
+  detected: boolean;
+  notes: string[];
+}
+
+export function report(explanation: Explanation, given: Given): Child[] {
+  const { causes, signed, steps, event } = explanation;
+  const notes = [...given.notes];
+  if (event?.bodySigned === false) notes.push("This sender does not sign the whole body.");
+  return [
+    !!explanation.sender && facts(explanation, given),
+    notes.length > 0 &&
+      part(...notes.map((note) => element("p", { class: "note" }, ...sentence(note)))),
+    causes.length > 0 && part(element("h3", {}, "Why"), ...causes.map(cause)),
+    signed?.body && part(...difference("The body", decode(given.body), decode(signed.body))),
+    !!signed?.url && part(...difference("The URL", given.url ?? "", signed.url)),
+    steps && part(element("h3", {}, "How it was checked"), stepList(steps)),
+  ];
+}
+
+function facts(
+  { sender = "", authentic, code, time, event }: Explanation,
+  given: Given,
+): HTMLElement {
+  const signature = authentic
+    ? "Matches"
+    : code === "signature_mismatch"
+      ? "No match"
+      : "Not checked";
+  const secret = event?.secretIndex ? "with the previous secret" : undefined;
+  const allowed =
+    time?.tolerance === undefined ? "no limit" : `${duration(time.tolerance)} allowed`;
+  return element(
+    "dl",
+    { class: "part facts" },
+    fact("Sender", titles.get(sender) ?? "As described", given.detected && "detected"),
+    fact("Signature", signature, secret ?? (!authentic && code), authentic ? "good" : "bad"),
+    time
+      ? fact("Time", age(time.ageSeconds), allowed, time.fresh ? "good" : "warn")
+      : fact("Time", "None found"),
+    !!event?.id && fact("Event id", event.id, !event.idSigned && "not signed"),
+    !!event?.type && fact("Event type", event.type),
+  );
+}
+
+function stepList({
+  key,
+  content,
+  contentBytes,
+  comparison,
+}: NonNullable<Explanation["steps"]>): HTMLElement {
+  const step = (name: string, ...children: Child[]) =>
+    element("li", {}, element("strong", {}, `${name}. `), ...children);
+  return element(
+    "ol",
+    { class: "steps" },
+    step("Key", ...sentence(key)),
+    step(
+      "Signed content",
+      `${count(contentBytes, "byte")}.`,
+      contentBytes > 0 && codeBlock(...visible(decode(content))),
+    ),
+    step("Comparison", ...sentence(comparison)),
+  );
+}
