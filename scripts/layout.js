@@ -45,6 +45,7 @@ const folderOf = (file) => file.replace(/(\/mod|\/lib)?\.rs$/, "");
 function definition(file, [first, ...rest], isInside = false) {
   const next = {
     crate: file.replace(/src\/.*/, "src"),
+    self: folderOf(file),
     super: dirname(folderOf(file)),
   }[first];
   const module = first && moduleOf(next ?? join(folderOf(file), first));
@@ -62,9 +63,17 @@ function definition(file, [first, ...rest], isInside = false) {
 
 /** @param {string} file */
 function importsOf(file) {
-  const code = codeOf(file).replace(/pub(\(\w+\))? use [^;]+;/g, "");
-  const trees = code.match(/(?<=\buse )[^;]+|\b[a-z_\d]+(::\w+)+/g) ?? [];
-  const found = trees.flatMap(pathsIn).map((path) => definition(file, path));
+  // A module passes on what its children define without depending on them.
+  const code = codeOf(file).replace(/pub(\(\w+\))? use (?!crate|super)[^;]+;/g, "");
+  const used = (code.match(/(?<=\buse )[^;]+/g) ?? []).flatMap(pathsIn);
+  const inline = (code.replace(/\buse [^;]+/g, "").match(/\b[a-z_\d]+(::\w+)+/g) ?? []).flatMap(
+    pathsIn,
+  );
+  const expanded = inline.map(([first, ...rest]) => [
+    ...(used.find((path) => path.at(-1) === first) ?? [first]),
+    ...rest,
+  ]);
+  const found = [...used, ...expanded].map((path) => definition(file, path));
   return new Set(found.flatMap((other) => (other && other !== file ? other : [])));
 }
 
@@ -76,6 +85,9 @@ const problems = files.flatMap((file) =>
 
 const sources = files.filter((file) => /^(crates\/\w+\/)?src\//.test(file));
 const imports = new Map(sources.map((file) => [file, importsOf(file)]));
+for (const file of sources.filter((file) => /\b(crate|super)::(\{\s*)?\*/.test(codeOf(file)))) {
+  problems.push(`${file} imports with *, which can hide a circle`);
+}
 const visited = new Set();
 
 /** @param {string} file */

@@ -1,6 +1,7 @@
 // A client of the admin API.
 
 import type { ErrorReply } from "../shared/admin-replies.js";
+import { ADMIN_TOKEN } from "../verify/wasm/from-rust.js";
 import { EXIT, Failure, JSON_OPTION, text, type Values } from "./command.js";
 import { jsonOf, type Reply, request, URL_OPTION, workerOrigin } from "./http.js";
 import { loadProject, PROJECT_OPTIONS, unset } from "./project.js";
@@ -32,13 +33,23 @@ export function filterOf({ state, type, id, since, until }: Values<typeof FILTER
   return Object.fromEntries(given);
 }
 
+/** The admin API's own refusal. */
+export class Refused extends Failure {
+  readonly code: string | undefined;
+
+  constructor(status: number, code: string | undefined, message: string) {
+    super(message, status === 400 ? EXIT.misuse : status < 500 ? EXIT.failed : EXIT.unreachable);
+    this.code = code;
+  }
+}
+
 export type Admin = Awaited<ReturnType<typeof connect>>;
 
 /** Paths are below /admin/sources. */
 export async function connect(values: Values<typeof ADMIN_OPTIONS>) {
   const origin = workerOrigin(values.url);
   const project = await loadProject(values);
-  const token = bearerToken(project.vars, "ADMIN_TOKEN") ?? unset(project, "ADMIN_TOKEN");
+  const token = bearerToken(project.vars, ADMIN_TOKEN) ?? unset(project, ADMIN_TOKEN);
   const headers = { authorization: `Bearer ${token}` };
 
   function refusal(reply: Reply): Failure {
@@ -47,15 +58,12 @@ export async function connect(values: Values<typeof ADMIN_OPTIONS>) {
       const from = process.env.ADMIN_TOKEN ? "the environment" : project.secretsPath;
       return new Failure(`${origin} refused the ADMIN_TOKEN from ${from}. Set it to that Worker's`);
     }
-    const message = jsonOf<Partial<ErrorReply>>(reply)?.message;
+    const { error, message } = jsonOf<Partial<ErrorReply>>(reply) ?? {};
     if (!message) {
       const problem = `${origin} answered ${status}, and not as hooksill's admin API`;
       return new Failure(problem, EXIT.unreachable);
     }
-    return new Failure(
-      inline(message),
-      status === 400 ? EXIT.misuse : status < 500 ? EXIT.failed : EXIT.unreachable,
-    );
+    return new Refused(status, error, inline(message));
   }
 
   async function call(method: string, path: string, query: Query = {}): Promise<Reply> {

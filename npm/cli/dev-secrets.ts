@@ -2,6 +2,12 @@
 
 import { randomBytes } from "node:crypto";
 import { generateSecret, summarize } from "../verify/samples.js";
+import {
+  ADMIN_TOKEN,
+  FORWARD_SECRET,
+  VERIFY_TOKEN,
+  WEBHOOK_SECRET,
+} from "../verify/wasm/from-rust.js";
 import { openAppendable } from "./append.js";
 import { parseDevVars } from "./project.js";
 import { secretName, secretOf, type Source } from "./rules.js";
@@ -21,12 +27,13 @@ export async function planSecrets(
     ...sources.map(keysOf),
     ...sources
       .filter(needsVerifyToken)
-      .map(({ name }): Secret[] => [[secretName(name, "VERIFY_TOKEN"), token()]]),
-    [["ADMIN_TOKEN", token()]],
-    [["FORWARD_SECRET", generateSecret("standard").secret]],
+      .map(({ name }): Secret[] => [[secretName(name, VERIFY_TOKEN), token()]]),
+    [[ADMIN_TOKEN, token()]],
+    [[FORWARD_SECRET, generateSecret("standard").secret]],
   ];
   // Half of a new key pair would not match the half that is there.
-  const missing = groups.filter((group) => !group.some(([name]) => secretOf(saved, name))).flat();
+  const unset = groups.filter((group) => !group.some(([name]) => secretOf(saved, name)));
+  const missing = [...new Map(unset.flat())];
   return {
     names: missing.map(([name]) => name),
     write: () => file.append(missing.map(([name, value]) => `${name}=${value}`)),
@@ -35,7 +42,7 @@ export async function planSecrets(
 
 function keysOf({ name, sender }: Source): Secret[] {
   const { secret, signingSecret } = generateSecret(sender);
-  const keys: Secret[] = [[secretName(name, "WEBHOOK_SECRET"), secret]];
+  const keys: Secret[] = [[secretName(name, WEBHOOK_SECRET), secret]];
   if (signingSecret !== secret) keys.push([secretName(name, "SIGNING_SECRET"), signingSecret]);
   return keys;
 }

@@ -1,5 +1,6 @@
 // What `init` writes and says.
 
+import { ADMIN_TOKEN, VERIFY_TOKEN, WEBHOOK_SECRET } from "../verify/wasm/from-rust.js";
 import { secretName, type Source } from "./rules.js";
 import { needsVerifyToken } from "./dev-secrets.js";
 import { table } from "./terminal.js";
@@ -55,11 +56,11 @@ export function nextSteps(worker: string, sources: Source[]): string {
   const put = (name: string, what: string) => [`npx wrangler secret put ${name}`, `# ${what}`];
   const secrets = sources.flatMap((source) => [
     put(
-      secretName(source.name, "WEBHOOK_SECRET"),
+      secretName(source.name, WEBHOOK_SECRET),
       source.sender === "notion" ? "last: notion sends it to the URL" : `from ${source.sender}`,
     ),
     ...(needsVerifyToken(source)
-      ? [put(secretName(source.name, "VERIFY_TOKEN"), "you choose it")]
+      ? [put(secretName(source.name, VERIFY_TOKEN), "you choose it")]
       : []),
   ]);
   const trial = [
@@ -71,7 +72,7 @@ export function nextSteps(worker: string, sources: Source[]): string {
   const deploy = [
     ["npx wrangler deploy"],
     ...secrets,
-    put("ADMIN_TOKEN", "from `openssl rand -hex 32`"),
+    put(ADMIN_TOKEN, "from `openssl rand -hex 32`"),
   ];
   return `1. Try it here:
 ${table(trial, "     ")}

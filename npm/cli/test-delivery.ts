@@ -5,6 +5,7 @@ import { randomUUID } from "node:crypto";
 import { explain } from "../verify/explain.js";
 import { sign } from "../verify/sign.js";
 import { generateSecret, summarize } from "../verify/samples.js";
+import { WEBHOOK_SECRET } from "../verify/wasm/from-rust.js";
 import { Failure } from "./command.js";
 import { type Project, requireSecret } from "./project.js";
 import { secretName, secretOf, type Source } from "./rules.js";
@@ -56,7 +57,7 @@ signs no time, or takes the time from the body that you gave`);
 
 function signingSecret(project: Project, { name, sender }: Source): string {
   const own = secretName(name, "SIGNING_SECRET");
-  const shared = summarize(sender).isKeyPair ? own : secretName(name, "WEBHOOK_SECRET");
+  const shared = summarize(sender).isKeyPair ? own : secretName(name, WEBHOOK_SECRET);
   return secretOf(project.vars, own) ?? requireSecret(project, shared);
 }
 

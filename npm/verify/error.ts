@@ -1,3 +1,5 @@
+import { SETUP_CODES } from "./wasm/from-rust.js";
+
 /** Why a delivery, or a set-up, was refused. These names are stable. */
 export type ErrorCode =
   | "missing_header"
@@ -24,7 +26,7 @@ export class VerificationError extends Error {
 
 /** Whether the receiver's own settings are at fault, and not the delivery. */
 export function isInSetup(code: ErrorCode | undefined): boolean {
-  return code === "invalid_secret" || code === "unknown_sender" || code === "invalid_scheme";
+  return SETUP_CODES.includes(code ?? "");
 }
 
 /** Calls into the core, which throws `[code, message]`. */

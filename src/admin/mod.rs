@@ -17,6 +17,7 @@ use crate::{
 };
 use error::AdminError;
 use futures_util::future::join_all;
+use hooksill_config::secrets::tidy_token;
 use hooksill_core::same_secret;
 use query::Query;
 use replies::{EventDetail, Paused, RejectionList, SourceList};
@@ -43,7 +44,8 @@ pub async fn answer(
 fn presents(request: &Request, token: &str) -> bool {
     let (scheme, given) =
         request.header("authorization").and_then(|value| value.split_once(' ')).unwrap_or_default();
-    scheme.eq_ignore_ascii_case("bearer") && same_secret(given.trim().as_bytes(), token.as_bytes())
+    scheme.eq_ignore_ascii_case("bearer")
+        && same_secret(tidy_token(given).as_bytes(), token.as_bytes())
 }
 
 async fn route(

@@ -5,10 +5,10 @@ use super::{
     reader::Reader,
     web,
 };
-use crate::host::{Alarm, Fault, Kv, Ledgers, Queue, Result, Runtime};
+use crate::host::{Alarm, Called, Fault, Kv, Ledgers, Queue, Result, Runtime};
 use js_sys::{Array, JSON, Promise};
 use serde_json::Value;
-use std::{rc::Rc, time::Duration};
+use std::time::Duration;
 use wasm_bindgen::prelude::*;
 use worker::{Delay, Env, web_sys};
 
@@ -110,7 +110,7 @@ impl Kv for Host {
 }
 
 impl Ledgers for Host {
-    async fn call(&self, source: &str, line: String, body: Rc<Vec<u8>>) -> Result<(u16, Vec<u8>)> {
+    async fn call(&self, source: &str, line: String, body: Vec<u8>) -> Result<Called> {
         let call = web::joined(&[line.as_bytes(), &body]);
         drop(body);
         let init = object(&[("method", &"POST".into()), ("body", &call)])?;
@@ -123,7 +123,11 @@ impl Ledgers for Host {
                 reply => break reply?,
             }
         };
-        Ok((reply.status(), Reader::whole(reply.into()).read_all().await?))
+        Ok(Called {
+            status: reply.status(),
+            reply: Reader::whole(reply.into()).read_all().await?,
+            sent_body: Box::new(move || call.subarray(line.len() as u32, call.length()).to_vec()),
+        })
     }
 }
 

@@ -17,6 +17,7 @@ const ORDERING_KEY_CHARS: usize = 256;
 
 /// An event that is known to come from the sender; the ledger admits nothing else.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Event {
     metadata: Metadata,
     /// Events that share it are handed on one at a time, in order.

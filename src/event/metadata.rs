@@ -3,6 +3,7 @@ use serde::{Deserialize, Serialize};
 
 /// All that is known of an event but its body.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Metadata {
     /// What its copies have in common.
     pub key: String,

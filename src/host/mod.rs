@@ -10,7 +10,7 @@ mod sql;
 pub use fault::{Fault, Result};
 pub use http::{Body, Request, Response};
 pub use runtime::{DAY, HOUR, Runtime, SECOND};
-pub use services::{Alarm, Fetch, Incoming, Kv, LedgerReply, Ledgers, Outgoing, Queue};
+pub use services::{Alarm, Called, Fetch, Incoming, Kv, LedgerReply, Ledgers, Outgoing, Queue};
 pub use sql::{Cell, FromCell, Row, Sql};
 
 use hooksill_config::Env;

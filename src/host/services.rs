@@ -1,7 +1,6 @@
 //! What is reached over the network, and the alarm.
 
 use super::Result;
-use std::rc::Rc;
 
 pub trait Kv {
     async fn contains(&self, key: &str) -> Result<bool>;
@@ -17,9 +16,16 @@ pub trait Queue {
 
 /// Carries bytes between the edge and each source's ledger. `protocol` says what they mean.
 pub trait Ledgers {
-    /// Sends `line` and then `body`, and gives the reply's status and bytes. It lets go of `body`
-    /// before it waits, since the ledger may need the same memory.
-    async fn call(&self, source: &str, line: String, body: Rc<Vec<u8>>) -> Result<(u16, Vec<u8>)>;
+    /// Sends `line` and then `body`. It moves `body` out of wasm's memory before it waits, since
+    /// the ledger may need the same memory.
+    async fn call(&self, source: &str, line: String, body: Vec<u8>) -> Result<Called>;
+}
+
+pub struct Called {
+    pub status: u16,
+    pub reply: Vec<u8>,
+    /// Fetches back the body that was sent.
+    pub sent_body: Box<dyn FnOnce() -> Vec<u8>>,
 }
 
 /// A reply's bytes are `line` and then `body`. Joining them is left to the host, to save a copy.

@@ -87,6 +87,7 @@ pub struct GetHealth;
 pub struct ListRejections;
 
 #[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct ListEvents {
     pub filter: Filter,
     pub limit: usize,
@@ -94,6 +95,7 @@ pub struct ListEvents {
 
 /// The body is attached to the reply, if it is kept and no larger than `body_limit`.
 #[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct GetEvent {
     pub sequence: i64,
     pub body_limit: usize,
@@ -101,22 +103,26 @@ pub struct GetEvent {
 
 /// The body is attached to the reply.
 #[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct GetBody {
     pub sequence: i64,
 }
 
 #[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct EraseBody {
     pub sequence: i64,
 }
 
 #[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct ReplayEvent {
     pub sequence: i64,
     pub dry_run: bool,
 }
 
 #[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct ReplayEvents {
     pub filter: Filter,
     pub dry_run: bool,
@@ -126,12 +132,14 @@ pub struct ReplayEvents {
 pub struct SetPaused(pub bool);
 
 #[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Reconcile {
     pub since: Option<i64>,
 }
 
 /// Events that meet every condition that is set.
 #[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Filter {
     pub state: Option<State>,
     pub kind: Option<String>,

@@ -11,10 +11,9 @@ use super::{
 };
 use crate::{
     event::{Event, Metadata, Version},
-    host::{Fault, LedgerReply, Ledgers},
+    host::{Called, Fault, LedgerReply, Ledgers},
 };
 use serde::{Deserialize, Serialize};
-use std::rc::Rc;
 
 const DONE: u16 = 200;
 const NEW: u16 = 201;
@@ -45,12 +44,7 @@ struct Standing {
 }
 
 /// Asks a ledger of release 1.
-pub async fn ask(
-    ledgers: &impl Ledgers,
-    source: &str,
-    request: Request,
-    body: Rc<Vec<u8>>,
-) -> Answer {
+pub async fn ask(ledgers: &impl Ledgers, source: &str, request: Request, body: Vec<u8>) -> Answer {
     let command = match request {
         Request::Admit(Admit(event)) => {
             let facts = event.metadata().clone();
@@ -66,7 +60,7 @@ pub async fn ask(
         _ => return Err(LedgerError::OtherRelease),
     };
     let line = serde_json::to_string(&(source, &command)).map_err(Fault::from)? + "\n";
-    let (status, body) = ledgers.call(source, line, body).await?;
+    let Called { status, reply: body, .. } = ledgers.call(source, line, body).await?;
     let reply = match (command, status) {
         (Command::Admit { .. }, NEW) => Reply::Admit(Admission::New),
         (Command::Admit { .. }, DUPLICATE) => Reply::Admit(Admission::Duplicate),

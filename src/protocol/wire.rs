@@ -1,22 +1,19 @@
 //! Each way, a message is one line of JSON that names its version, and then any attached body.
 //!
-//! Raise the version when a message could be misread by the release before. A new call needs none:
-//! a ledger declines what it cannot read.
+//! Raise the version when a message could be misread by the release before. A new call or field
+//! needs none: a ledger declines what it does not know.
 
 use super::{
     calls::{Answer, Call, LedgerError, Reply, Request},
     release1,
 };
-use crate::host::{Fault, LedgerReply, Ledgers};
+use crate::host::{Called, Fault, LedgerReply, Ledgers};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use std::rc::Rc;
 
 /// Release 1 had no number.
 const VERSION: u32 = 2;
 /// Whatever the outcome, which is in the line.
 const STATUS: u16 = 200;
-/// A body is kept in case the ledger is of release 1, unless memory has no room for that.
-const RESENT_BYTES: usize = 1024 * 1024;
 
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
@@ -31,30 +28,21 @@ pub async fn ask<C: Call>(
     call: C,
     body: Vec<u8>,
 ) -> Result<(C::Reply, Vec<u8>), LedgerError> {
-    let (reply, body) = exchange(ledgers, source, call.into(), Rc::new(body)).await?;
-    Ok((C::reply_in(reply).ok_or(LedgerError::OtherRelease)?, body))
-}
-
-async fn exchange(
-    ledgers: &impl Ledgers,
-    source: &str,
-    request: Request,
-    body: Rc<Vec<u8>>,
-) -> Answer {
-    let kept = (body.len() <= RESENT_BYTES).then(|| body.clone());
-    match ledgers.call(source, write(&(source, &request))?, body).await? {
-        (STATUS, mut bytes) => {
+    let request = call.into();
+    let Called { status, reply: mut bytes, sent_body } =
+        ledgers.call(source, write(&(source, &request))?, body).await?;
+    let (reply, body) = match status {
+        STATUS => {
             let (line, body) = split(&bytes);
             let reply =
                 read::<Result<Reply, LedgerError>>(line).ok_or(LedgerError::OtherRelease)??;
             bytes.drain(..bytes.len() - body.len());
-            Ok((reply, bytes))
+            (reply, bytes)
         }
-        (release1::FAILED, _) => {
-            release1::ask(ledgers, source, request, kept.ok_or(LedgerError::OtherRelease)?).await
-        }
-        _ => Err(LedgerError::OtherRelease),
-    }
+        release1::FAILED => Box::pin(release1::ask(ledgers, source, request, sent_body())).await?,
+        _ => return Err(LedgerError::OtherRelease),
+    };
+    Ok((C::reply_in(reply).ok_or(LedgerError::OtherRelease)?, body))
 }
 
 /// A call, as it reaches a ledger.

@@ -3,10 +3,10 @@
 use crate::world::{Call, Host, Mishap, SECRET, Sabotage};
 use hooksill_core::Hasher;
 use hooksill_worker::host::{
-    Alarm, Fault, Fetch, Incoming, Kv, Ledgers, Outgoing, Queue, Result, Runtime, SECOND,
+    Alarm, Called, Fault, Fetch, Incoming, Kv, Ledgers, Outgoing, Queue, Result, Runtime, SECOND,
 };
 use serde_json::{Value, json};
-use std::{borrow::Cow, future::pending, rc::Rc, time::Duration};
+use std::{borrow::Cow, future::pending, time::Duration};
 use tokio::task::spawn_local;
 
 const EPOCH: i64 = 1_800_000_000_000;
@@ -144,13 +144,14 @@ impl Queue for Host {
 }
 
 impl Ledgers for Host {
-    async fn call(&self, _: &str, line: String, body: Rc<Vec<u8>>) -> Result<(u16, Vec<u8>)> {
+    async fn call(&self, _: &str, line: String, body: Vec<u8>) -> Result<Called> {
         let is_admit = line.contains("Admit");
         let (host, call) = (self.clone(), [line.as_bytes(), &body].concat());
         let answer = async move |ledger: &hooksill_worker::ledger::Ledger<Host>| {
             let reply = ledger.handle(&call).await;
             host.start_work();
-            (reply.status, [reply.line.as_bytes(), &reply.body].concat())
+            let (status, reply) = (reply.status, [reply.line.as_bytes(), &reply.body].concat());
+            Called { status, reply, sent_body: Box::new(|| body) }
         };
         let reset = |_| Fault("the ledger was reset".into());
         let host = self.clone();
@@ -159,7 +160,8 @@ impl Ledgers for Host {
         };
         if is_admit && self.sabotage.get() == Some(Sabotage::AnswerBeforeCommit) {
             spawn_local(reply);
-            return Ok((200, br#"{"version":2,"message":{"Ok":{"Admit":"New"}}}"#.into()));
+            let reply = br#"{"version":2,"message":{"Ok":{"Admit":"New"}}}"#.into();
+            return Ok(Called { status: 200, reply, sent_body: Box::new(Vec::new) });
         }
         reply.await
     }

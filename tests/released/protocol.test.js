@@ -2,7 +2,6 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { OTHER_SECRET } from "../support/deliveries.js";
 import { until } from "../support/until.js";
 import { edgeRequests, LARGE_BODY, openRecording, RECORDING, startReceiver } from "./setup.js";
 
@@ -38,7 +37,12 @@ test("this ledger declines what it might misread, and stores nothing", async (t)
   });
   await send("orders", { id: "later" });
   const later = calls[0].replace(/"version":\d+/, '"version":99');
-  for (const call of [later, calls[0].replace("Admit", "Adopt"), ""]) {
+  for (const call of [
+    later,
+    calls[0].replace("Admit", "Adopt"),
+    calls[0].replace('"key"', '"new":1,"key"'),
+    "",
+  ]) {
     assert.match(await (await worker.call("orders", call)).text(), /OtherRelease/);
   }
   assert.deepEqual((await admin.orders("GET /events?id=later")).events, []);
@@ -77,9 +81,19 @@ test("this edge receives and serves bodies through release 1's ledger", async (t
   await until(() => ["rejected", "wake"].every((name) => receiver.understood.includes(name)));
 });
 
+test("a large body reaches release 1's ledger whole", async (t) => {
+  const { send } = await startReceiver(t, {
+    ledgers(_, call) {
+      const [line, body] = String(call).split("\n");
+      const isAdmitted = line.startsWith('["orders",{"Admit"') && body === LARGE_BODY;
+      return new Response(null, isAdmitted ? exchanges.new : exchanges.unreadable);
+    },
+  });
+  assert.equal(await send("orders", { body: LARGE_BODY }), "200 accepted");
+});
+
 test("this edge acknowledges nothing on a reply that it cannot be sure of", async (t) => {
-  const { send, admin } = await withRelease1Ledger(t);
-  assert.match(await send("orders", { body: LARGE_BODY, secrets: [OTHER_SECRET] }), /^503/);
+  const { admin } = await withRelease1Ledger(t);
   assert.match((await admin.orders("GET /")).ledgerError, /runs another release/);
 
   const admitted = '{"version":2,"message":{"Ok":{"Admit":"New"}}}\n';

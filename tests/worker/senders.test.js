@@ -102,7 +102,7 @@ test("a verify token is read alike by the Worker and the receivers, however past
   ]) {
     const worker = await startWorker(t, { meta: {} }, { vars: { META_VERIFY_TOKEN: verifyToken } });
     const options = { sender: "meta", secrets: [secretOf("meta")], verifyToken, onError() {} };
-    const url = `${worker.origin}/hooks/meta?hub.mode=subscribe&hub.challenge=1&hub.verify_token=token`;
+    const url = `${worker.origin}/hooks/meta?hub.mode=subscribe&hub.challenge=1&hub.verify_token=token%20`;
     const answers = [
       await fetch(url),
       await fetch(url.replace(worker.origin, await serve(t, createReceiver(options, assert.fail)))),

@@ -34,7 +34,7 @@ export function healthCard(health: Health, showState: (state: State) => void): C
     sender && `signed as ${sender}`,
     destination && (destination === "queue" ? "sent to the queue" : "forwarded"),
   ];
-  const warnings = notes(health).filter(Boolean);
+  const warnings = warningsOf(health).filter(Boolean);
   return [
     element(
       "div",
@@ -50,11 +50,11 @@ export function healthCard(health: Health, showState: (state: State) => void): C
         ),
     ),
     warnings.length > 0 && part(...warnings),
-    !!ledger && facts(source, ledger, showState),
+    !!ledger && figures(source, ledger, showState),
   ];
 }
 
-function notes({ mistake, dedupe, ledgerError, ledger }: Health): Child[] {
+function warningsOf({ mistake, dedupe, ledgerError, ledger }: Health): Child[] {
   return [
     !!mistake && note("bad", mistake),
     !!ledgerError && note("bad", `The ledger did not answer: ${ledgerError}`),
@@ -74,7 +74,7 @@ function notes({ mistake, dedupe, ledgerError, ledger }: Health): Child[] {
   ];
 }
 
-function facts(
+function figures(
   source: string,
   ledger: LedgerHealth,
   showState: (state: State) => void,

@@ -6,7 +6,7 @@ pub const WEBHOOK_SECRET: &str = "WEBHOOK_SECRET";
 pub const PREVIOUS_SECRET: &str = "WEBHOOK_SECRET_PREVIOUS";
 pub const VERIFY_TOKEN: &str = "VERIFY_TOKEN";
 pub const ADMIN_TOKEN: &str = "ADMIN_TOKEN";
-const FORWARD_SECRET: &str = "FORWARD_SECRET";
+pub const FORWARD_SECRET: &str = "FORWARD_SECRET";
 
 /// The name of one of a source's secrets, such as `SURSA_WEBHOOK_SECRET`.
 pub fn name(source: &str, ending: &str) -> String {
@@ -49,10 +49,14 @@ pub fn admin_token(env: &impl Env) -> Result<Option<String>, SetupError> {
 /// A secret that goes in an `Authorization` header, however it was pasted.
 pub fn bearer_token(name: &str, env: &impl Env) -> Result<Option<String>, SetupError> {
     let Some(secret) = env.secret(name) else { return Ok(None) };
-    let token = secret.trim().trim_matches(['"', '\'']);
+    let token = tidy_token(&secret);
     if !token.bytes().all(|byte| byte.is_ascii_graphic()) {
-        let problem = "has a character that HTTP cannot carry in a token; copy it again";
+        let problem = "must be one word of ASCII, or HTTP cannot carry it; copy it again";
         return Err(SetupError::mistake(name, problem));
     }
     Ok(Some(token.into()))
+}
+
+pub fn tidy_token(pasted: &str) -> &str {
+    pasted.trim().trim_matches(['"', '\''])
 }

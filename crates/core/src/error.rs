@@ -41,15 +41,11 @@ impl Error {
         }
     }
 
-    /// Whether the receiver's own settings are at fault, and not the delivery.
+    /// The codes for which the receiver's own settings are at fault, and not the delivery.
+    pub const SETUP_CODES: [&str; 3] = ["invalid_secret", "unknown_sender", "invalid_scheme"];
+
     pub fn is_in_setup(&self) -> bool {
-        matches!(
-            self,
-            Self::InvalidSecret { .. }
-                | Self::UnknownSender { .. }
-                | Self::InvalidScheme(_)
-                | Self::NoVerifyToken
-        )
+        Self::SETUP_CODES.contains(&self.code())
     }
 
     pub(crate) fn malformed(place: impl ToString, problem: impl Into<String>) -> Self {

@@ -12,18 +12,19 @@ use std::borrow::Cow;
 /// Below this, calling out costs more than it saves.
 const CROSSOVER_BYTES: usize = 512;
 /// Node's one-shot hash has a fraction of the fixed cost of its HMAC, but needs the message in one
-/// piece. A last piece over this size is not worth copying for that.
+/// piece. One over this size is not worth copying for that.
 const COPY_BYTES: usize = 32 * 1024;
 
 pub struct HostHasher;
 
 impl Hasher for HostHasher {
     async fn hmac_sha256(&self, key: &[u8], message: &[Cow<'_, [u8]>]) -> Option<Vec<u8>> {
-        if message.iter().map(|piece| piece.len()).sum::<usize>() < CROSSOVER_BYTES {
+        let length: usize = message.iter().map(|piece| piece.len()).sum();
+        if length < CROSSOVER_BYTES {
             return None;
         }
-        let (last, others) = message.split_last()?;
-        if last.len() > COPY_BYTES {
+        if length > COPY_BYTES {
+            let (last, others) = message.split_last()?;
             let mut digest = vec![0; 32];
             return host::hmac_sha256(key, &others.concat(), last, &mut digest)
                 .ok()?

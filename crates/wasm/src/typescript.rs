@@ -1,10 +1,11 @@
-//! Keeps TypeScript's copy of the types and limits that cross over the same as the Rust ones.
+//! Keeps TypeScript's copy of the types and constants that cross over the same as the Rust ones.
 
 use crate::{
     tools::config::SourceCheck,
     verify::{Reply, SenderInfo},
 };
-use hooksill_core::{Summary, limits};
+use hooksill_config::secrets;
+use hooksill_core::{Error, Summary, limits};
 use serde_json::json;
 use ts_rs::{Config, TS};
 
@@ -20,6 +21,12 @@ fn the_generated_types_are_up_to_date() {
     for (name, value) in [
         ("DEFAULT_BODY_BYTES", json!(limits::DEFAULT_BODY_BYTES)),
         ("MAX_SOURCE_BODY_BYTES", json!(hooksill_config::MAX_BODY_BYTES)),
+        ("SETUP_CODES", json!(Error::SETUP_CODES)),
+        ("WEBHOOK_SECRET", json!(secrets::WEBHOOK_SECRET)),
+        ("PREVIOUS_SECRET", json!(secrets::PREVIOUS_SECRET)),
+        ("VERIFY_TOKEN", json!(secrets::VERIFY_TOKEN)),
+        ("FORWARD_SECRET", json!(secrets::FORWARD_SECRET)),
+        ("ADMIN_TOKEN", json!(secrets::ADMIN_TOKEN)),
         ("NAME_FORM", json!(hooksill_config::NAME_FORM)),
         ("RETRY_AFTER_SECONDS", json!(limits::RETRY_AFTER_SECONDS)),
     ] {

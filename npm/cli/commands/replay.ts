@@ -6,6 +6,7 @@ import {
   FILTER_OPTIONS,
   filterOf,
   type Query,
+  Refused,
   type Replayed,
   type EventSummary,
   TOKEN_HELP,
@@ -21,6 +22,8 @@ interface Tally {
   skipped: number;
   failed: number;
 }
+
+const SKIPPED = { replayed: 0, skipped: 1, next: null };
 
 interface Selection {
   source: string;
@@ -68,16 +71,15 @@ ${TOKEN_HELP}
 
 async function replayInWorker(admin: Admin, selection: Selection, tally: Tally): Promise<void> {
   const { source, sequence, filter, dryRun } = selection;
-  if (sequence !== undefined && dryRun) {
-    const { state, hasBody } = await admin.get<EventSummary>(eventPath(source, sequence));
-    tally[hasBody && state !== "waiting" ? "replayed" : "skipped"]++;
-    return;
-  }
   const path = `${sequence === undefined ? `/${source}` : eventPath(source, sequence)}/replay`;
   let after: number | null = null;
   do {
     const query: Query = { ...filter, after, dryRun: dryRun || undefined };
-    const page = await admin.post<Replayed>(path, query);
+    const page = await admin.post<Replayed>(path, query).catch((error: unknown) => {
+      // The Worker refuses one event that it would skip among many.
+      if (dryRun && error instanceof Refused && error.code === "conflict") return SKIPPED;
+      throw error;
+    });
     tally.replayed += page.replayed;
     tally.skipped += page.skipped;
     after = page.next;

@@ -1,6 +1,7 @@
 import { isInSetup } from "../../verify/error.js";
 import { explain, type Explanation } from "../../verify/explain.js";
 import { MAX_SAVED_BYTES, parseSavedRequest, type SavedRequest } from "../../capture/index.js";
+import { PREVIOUS_SECRET, WEBHOOK_SECRET } from "../../verify/wasm/from-rust.js";
 import { command, type Exit, EXIT, Failure, flag, JSON_OPTION, text } from "../command.js";
 import { MAX_BODY_BYTES, readBytes, readText } from "../input.js";
 import {
@@ -46,10 +47,12 @@ It exits with 1 if the signature is wrong, and with 4 if only the time is.
       : values.source
         ? findSource(project, values.source)
         : detectSource(project, { ...saved, body });
-    const current = secretName(source.name, "WEBHOOK_SECRET");
+    const [current, previous] = [WEBHOOK_SECRET, PREVIOUS_SECRET].map((ending) =>
+      secretName(source.name, ending),
+    );
     const secrets = values["secret-stdin"]
       ? [(await readText("-")).replace(/\r?\n$/, "")]
-      : [requireSecret(project, current), secretOf(project.vars, `${current}_PREVIOUS`)];
+      : [requireSecret(project, current), secretOf(project.vars, previous)];
 
     const url = values["signed-url"] ?? (saved.url ? publicUrl(source, saved.url) : source.url);
     const found = explain({ ...source, ...saved, secrets, body, url, now });
@@ -73,8 +76,9 @@ function timeFrom(given: string): Date {
 
 function detectSource(project: Project, saved: SavedRequest & { body: Uint8Array }): Source {
   const sources = sourcesOf(project.vars);
-  const inPath = /\/hooks\/([\w-]+)/.exec(saved.url ?? "")?.[1];
-  const named = sources.find(({ name }) => name === inPath);
+  const [url, base] = [saved.url ?? "", "https://host"];
+  const path = URL.canParse(url, base) ? new URL(url, base).pathname : "";
+  const named = sources.find(({ name }) => `${path}/`.includes(`/hooks/${name}/`));
   if (named) return named;
   const { sender } = explain({ ...saved, secrets: [] });
   const fitting = sources.filter((source) => source.sender === sender);

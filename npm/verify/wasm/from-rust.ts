@@ -24,6 +24,18 @@ export const DEFAULT_BODY_BYTES = 5242880;
 
 export const MAX_SOURCE_BODY_BYTES = 26214400;
 
+export const SETUP_CODES = ["invalid_secret","unknown_sender","invalid_scheme"];
+
+export const WEBHOOK_SECRET = "WEBHOOK_SECRET";
+
+export const PREVIOUS_SECRET = "WEBHOOK_SECRET_PREVIOUS";
+
+export const VERIFY_TOKEN = "VERIFY_TOKEN";
+
+export const FORWARD_SECRET = "FORWARD_SECRET";
+
+export const ADMIN_TOKEN = "ADMIN_TOKEN";
+
 export const NAME_FORM = "1 to 64 letters, digits, - and _";
 
 export const RETRY_AFTER_SECONDS = 30;

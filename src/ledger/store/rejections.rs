@@ -23,6 +23,6 @@ pub fn keep(sql: &impl Sql, rejection: &Rejection, now: i64) -> Result<()> {
 
 pub fn newest_first(sql: &impl Sql) -> Result<Vec<Rejection>> {
     let rows = sql.query("SELECT json FROM rejections ORDER BY at DESC", &[])?;
-    let texts = rows.into_iter().map(|mut row| row.take::<String>("json"));
-    texts.map(|json| Ok(serde_json::from_slice(json?.as_bytes())?)).collect()
+    let texts = rows.into_iter().flat_map(|mut row| row.take::<String>("json"));
+    Ok(texts.flat_map(|json| serde_json::from_slice(json.as_bytes())).collect())
 }

@@ -49,8 +49,10 @@ pub fn page(sql: &impl Sql, filter: &Filter, direction: Direction, limit: usize)
         Direction::OldestFirst => "ASC",
         Direction::NewestFirst => "DESC",
     };
+    // Headers can be large, and no list shows them.
+    let columns = COLUMNS.replace("headers", "'{}' AS headers");
     let select = format!(
-        "SELECT {COLUMNS} FROM events {index} WHERE TRUE{conditions} ORDER BY sequence {order} LIMIT {}",
+        "SELECT {columns} FROM events {index} WHERE TRUE{conditions} ORDER BY sequence {order} LIMIT {}",
         limit + 1
     );
     let rows = sql.query(&select, &parameters)?;
