@@ -2,13 +2,14 @@
 
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { inspect } from "./inspector.js";
 import { median, table } from "./measure.js";
 import { admin, drained, HOOKSILL, load, signed, start, worker } from "./workerd.js";
 
 const MIB = 1024 * 1024;
 const small = Buffer.alloc(1024, "x");
-// The tests' wrapper counts calls and rows, and runs SQL.
-const COUNTED = ["tests/support/faulty-worker.js", "tests/support/wasm-memory.js", ...HOOKSILL];
+// The tests' wrapper tells the size of the wasm's memory.
+const WRAPPED = ["tests/support/faulty-worker.js", "tests/support/wasm-memory.js", ...HOOKSILL];
 
 /**
  * @param {string[]} files
@@ -20,14 +21,6 @@ async function withWorker(files, source, measure, inspectorPort) {
   const { miniflare, urls } = await start([worker("hooksill", files, source)], inspectorPort);
   await measure(urls[0], miniflare).finally(() => miniflare.dispose());
 }
-
-/**
- * @param {URL} url
- * @param {string} path
- * @param {string} [body]
- */
-const control = async (url, path, body) =>
-  (await fetch(new URL(path, url), { method: "POST", body })).json();
 
 await withWorker(HOOKSILL, { max_body_bytes: 25 * MIB }, async (url) => {
   const rows = [];
@@ -44,20 +37,11 @@ await withWorker(HOOKSILL, { max_body_bytes: 25 * MIB }, async (url) => {
 
 {
   const { miniflare, urls } = await start([
-    worker("few", COUNTED, {}),
-    worker("many", COUNTED, {}),
+    worker("few", HOOKSILL, {}),
+    worker("many", HOOKSILL, {}),
   ]);
-  for (const [index, stored] of [10_000, 100_000].entries()) {
-    await drained(urls[index]);
-    await control(
-      urls[index],
-      "/__sql/shop",
-      `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${stored})
-      INSERT INTO events (key, id, received_at, headers, origin, size, token, stale) SELECT
-      lower(hex(randomblob(32))), lower(hex(randomblob(12))), ${Date.now()}, '{}', 'delivery', 0, '', 0 FROM n;
-      UPDATE events SET state = 'delivered', settled_at = received_at`,
-    );
-  }
+  for (const [index, count] of [10_000, 100_000].entries())
+    await load(urls[index], { body: Buffer.from("{}"), count }, drained);
   /** @type {number[][]} */
   const rates = [[], []];
   for (let round = 0; round < 14; round++)
@@ -69,38 +53,6 @@ await withWorker(HOOKSILL, { max_body_bytes: 25 * MIB }, async (url) => {
   ]);
   await miniflare.dispose();
 }
-
-await withWorker(COUNTED, {}, async (url) => {
-  const count = 100;
-  await drained(url);
-  await control(url, "/__rows/shop");
-  const before = await control(url, "/__calls");
-  await load(url, { body: Buffer.from('{"type":"paid"}'), count, connections: 1 });
-  const after = await control(url, "/__calls");
-  const { read, written } = await control(url, "/__rows/shop");
-  await drained(url);
-  for (const [days, done] of [
-    [15, "events WHERE has_body"],
-    [36, "events"],
-  ]) {
-    await control(url, "/__faults", JSON.stringify({ skew: Number(days) * 86_400_000 }));
-    await control(url, "/__cron");
-    while ((await control(url, "/__sql/shop", `SELECT 1 FROM ${done} LIMIT 1`)).length > 0);
-  }
-  const pruned = (await control(url, "/__rows/shop")).written;
-  const calls = Object.keys(after).map((name) => [
-    name,
-    (after[name] - (before[name] ?? 0)) / count,
-  ]);
-  table("For each event, sent one at a time", [
-    {
-      ...Object.fromEntries(calls),
-      "rows read": read / count,
-      "rows written": written / count,
-      "rows written by pruning": pruned / count,
-    },
-  ]);
-});
 
 {
   const backend = createServer((request, response) =>
@@ -133,21 +85,10 @@ for (const [name, count, bytes, forged] of /** @type {const} */ ([
   ["1 × 25 MiB", 1, 25 * MIB, false],
 ])) {
   await withWorker(
-    COUNTED,
+    WRAPPED,
     { max_body_bytes: 25 * MIB },
     async (url, miniflare) => {
-      const inspector = new WebSocket(
-        new URL("/core:user:hooksill", await miniflare.getInspectorURL()),
-      );
-      await once(inspector, "open");
-      /** @param {string} method */
-      const ask = async (method) => {
-        inspector.send(JSON.stringify({ id: 1, method }));
-        for (;;) {
-          const { id, result } = JSON.parse((await once(inspector, "message"))[0].data);
-          if (id === 1) return result;
-        }
-      };
+      const inspector = await inspect(miniflare);
       const body = Buffer.alloc(bytes, "x");
       const send = async () => {
         const request = { method: "POST", headers: signed(forged ? small : body), body };
@@ -161,8 +102,8 @@ for (const [name, count, bytes, forged] of /** @type {const} */ ([
       let [peak, wasm, statuses] = [0, 0, /** @type {number[] | undefined} */ (undefined)];
       while (!statuses) {
         statuses = await Promise.race([answers, undefined]);
-        const { usedSize, backingStorageSize } = await ask("Runtime.getHeapUsage");
-        wasm = (await control(url, "/__wasm")).bytes;
+        const { usedSize, backingStorageSize } = await inspector.ask("Runtime.getHeapUsage");
+        wasm = (await (await fetch(new URL("/__wasm", url))).json()).bytes;
         peak = Math.max(peak, usedSize + backingStorageSize + wasm);
       }
       inspector.close();

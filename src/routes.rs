@@ -12,7 +12,7 @@ pub async fn answer(
     host: &impl EdgeHost,
     request: &Request<'_>,
     body: impl Body,
-) -> (Response, Option<Report>) {
+) -> (Response, Vec<Report>) {
     // Boxed, so that a delivery's future is not as large as the rarest route's.
     let response = match &request.path()[..] {
         ["hooks", source] => return receive::answer(edge, host, source, request, body).await,
@@ -22,5 +22,5 @@ pub async fn answer(
         ["admin", path @ ..] => Box::pin(admin::answer(edge, host, request, path)).await,
         _ => Refusal::NotFound.response(),
     };
-    (response, None)
+    (response, Vec::new())
 }

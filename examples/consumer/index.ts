@@ -1,4 +1,4 @@
-// Your side of the queue. An event can come more than once: dedupe on `envelope.key`.
+// Your side of the queue. An event can come more than once: dedupe on `envelope.idempotencyKey`.
 
 import { type Envelope, readBody } from "hooksill/consumer";
 

@@ -13,9 +13,11 @@ export type * from "../shared/admin-replies.js";
 export const ADMIN_OPTIONS = { ...URL_OPTION, ...PROJECT_OPTIONS, ...JSON_OPTION };
 export const TOKEN_HELP = "The token is ADMIN_TOKEN, from the environment or .dev.vars.";
 
+export const DESTINATION_OPTION = { destination: text("name", "Only this destination") };
 export const FILTER_OPTIONS = {
-  state: text("state", "Only waiting, delivered or dead events"),
-  type: text("type", "Only events of this type"),
+  ...DESTINATION_OPTION,
+  state: text("state", "Only waiting, delivered, dead or skipped events"),
+  type: text("type", "Only events of this type, which may end in *, as 'invoice.*' does"),
   id: text("id", "Only the event with this id from the sender"),
   since: text("time", "From this date or RFC 3339 time"),
   until: text("time", "Up to this date or RFC 3339 time"),
@@ -23,10 +25,8 @@ export const FILTER_OPTIONS = {
 
 export type Query = Record<string, string | number | boolean | null | undefined>;
 
-export function filterOf({ state, type, id, since, until }: Values<typeof FILTER_OPTIONS>): Query {
-  const given = Object.entries({ state, type, id, since, until }).filter(
-    ([, value]) => value !== undefined,
-  );
+export function filterOf(values: Values<typeof FILTER_OPTIONS>): Query {
+  const given = Object.entries(values).filter(([name]) => name in FILTER_OPTIONS);
   // An unset shell variable must not widen a replay.
   const blank = given.find(([, value]) => value === "");
   if (blank) throw new Failure(`--${blank[0]} is empty`);

@@ -1,6 +1,7 @@
 // Bounded reads of files, standard input and replies.
 
 import { createReadStream } from "node:fs";
+import { readAll } from "../verify/read-all.js";
 import { MAX_SOURCE_BODY_BYTES } from "../verify/wasm/from-rust.js";
 import { Failure } from "./command.js";
 
@@ -19,14 +20,9 @@ export async function collect(
   what: string,
   limit: number,
 ): Promise<Buffer<ArrayBuffer>> {
-  const kept = [];
-  let size = 0;
-  for await (const chunk of chunks) {
-    size += chunk.length;
-    if (size > limit) throw new Failure(`${what} is over the limit of ${limit / MIB} MiB`);
-    kept.push(chunk);
-  }
-  return Buffer.concat(kept);
+  const bytes = await readAll(chunks, limit);
+  if (!bytes) throw new Failure(`${what} is over the limit of ${limit / MIB} MiB`);
+  return Buffer.from(bytes.buffer);
 }
 
 /** The path `-` is standard input. */

@@ -11,6 +11,15 @@ export const IGNORED = [".dev.vars*", ".wrangler/", "node_modules/"];
 export const ENTRY_TEXT = 'export { default, Ledger } from "hooksill/worker";\n';
 export const PACKAGE_TEXT = '{\n  "private": true,\n  "type": "module"\n}\n';
 
+const NO_KV = `# There is no KV: the ledger stops duplicates, and KV beside it costs more than it saves.
+# A source with dedupe = "kv", which uses no ledger, needs it:
+# [[kv_namespaces]]
+# binding = "SEEN"`;
+const KV_FOR_NOTION = `# Notion's first request leaves its secret here. Remove this once that is set: the ledger stops
+# duplicates, and KV beside it costs more than it saves.
+[[kv_namespaces]]
+binding = "SEEN"`;
+
 export function wranglerToml(worker: string, sources: Source[]): string {
   const tables = sources.map(({ name, sender }) => `[vars.SOURCES.${name}]\nsender = "${sender}"`);
   return `name = "${worker}"
@@ -20,10 +29,9 @@ compatibility_date = "2026-12-01"
 # One table for each endpoint: POST /hooks/<name>, with the secret <NAME>_WEBHOOK_SECRET.
 ${tables.join("\n\n")}
 
-# The first deploy creates the namespace and the queue.
-[[kv_namespaces]]
-binding = "SEEN"
+${sources.some(({ sender }) => sender === "notion") ? KV_FOR_NOTION : NO_KV}
 
+# The first deploy creates the queue.
 [[queues.producers]]
 binding = "EVENTS"
 queue = "${worker}-events"
@@ -36,7 +44,7 @@ class_name = "Ledger"
 tag = "v1"
 new_sqlite_classes = ["Ledger"]
 
-# Backs up the ledgers' alarms.
+# Backs up the ledgers' alarms, and prunes them.
 [triggers]
 crons = ["*/15 * * * *"]
 

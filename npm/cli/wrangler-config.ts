@@ -33,6 +33,7 @@ export async function readConfig(
     ...column(asTable(config.queues).producers, "binding"),
     ...column(asTable(config.durable_objects).bindings, "name"),
     ...column(config.services, "binding"),
+    ...column(config.workflows, "binding"),
   ];
   return { vars: asTable(config.vars), bindings };
 }

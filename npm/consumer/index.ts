@@ -3,8 +3,15 @@
 /** One event, as the Worker puts it on the queue. It has exactly one of the three bodies. */
 export interface Envelope {
   version: 1;
-  /** The same on every hand-over of this event. Dedupe on it, but let replays through. */
+  /** The same on every hand-over of this event. */
   key: string;
+  /**
+   * Dedupe on this. It is `key`, except in a replay as new. This and the next two are absent only
+   * from a message that release 1 queued.
+   */
+  idempotencyKey?: string;
+  destination?: string;
+  tenant?: string | null;
   source: string;
   id: string | null;
   type: string | null;

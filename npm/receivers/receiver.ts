@@ -3,6 +3,7 @@
 import { type HeadersLike, MAX_BODY_BYTES } from "../verify/delivery.js";
 import { isInSetup } from "../verify/error.js";
 import { VerificationError } from "../verify/index.js";
+import { readAll } from "../verify/read-all.js";
 import { settingsJson, type VerifierOptions } from "../verify/settings.js";
 import { type VerifiedEvent, verifiedEvent } from "../verify/verifier.js";
 import { DEFAULT_BODY_BYTES, type Reply, RETRY_AFTER_SECONDS } from "../verify/wasm/from-rust.js";
@@ -144,6 +145,7 @@ export function receiver<Request>(
     if (!methods.includes(method)) return wrongMethod();
     try {
       const body = await readAll(chunks(), maxBodyBytes);
+      if (!body) return refusal(413, "body_too_large");
       const outcome = prepared.receive({ method, url, headers, body }, source);
       if (outcome === null) return wrongMethod();
       if ("offered" in outcome) {
@@ -170,21 +172,4 @@ function withResult(reply: Reply, result: string): Answer {
 /** A hook that fails must not end the process, since anyone can set some of them off. */
 function guarded<T>(hook: ((value: T) => unknown) | undefined): (value: T) => void {
   return (value) => void (async () => hook?.(value))().catch(console.error);
-}
-
-async function readAll(
-  chunks: ReturnType<Incoming<unknown>["chunks"]>,
-  limit: number,
-): Promise<Uint8Array> {
-  const kept = [];
-  let length = 0;
-  for await (const chunk of chunks) {
-    length += chunk.length;
-    if (length > limit)
-      throw new VerificationError("body_too_large", `the body is over ${limit} bytes`);
-    kept.push(chunk);
-  }
-  const body = new Uint8Array(length);
-  kept.reduce((start, chunk) => (body.set(chunk, start), start + chunk.length), 0);
-  return body;
 }

@@ -8,7 +8,15 @@ export type Health = { source: string, sender: string | null,
 /**
  * In the settings or the secrets, with the fix.
  */
-mistake: string | null, dedupe: DedupeKind | null, destination: DestinationKind | null,
+mistake: string | null, dedupe: DedupeKind | null,
+/**
+ * The kind of the destination `default`.
+ */
+destination: string | null,
+/**
+ * The kind of each destination that is configured: queue, forward, service or workflow.
+ */
+destinations: { [key in string]: string },
 /**
  * With `dedupe = "kv"`, it holds no events.
  */
@@ -20,13 +28,27 @@ ledgerError: string | null, };
 
 export type DedupeKind = "exact" | "kv";
 
-export type DestinationKind = "queue" | "forward";
-
-export type LedgerHealth = { paused: boolean, counts: Counts, oldestWaitingAt: string | null,
+export type LedgerHealth = { paused: boolean,
 /**
- * While backing off from a failing destination.
+ * Each event counts once, under the state of its worst hand-over.
  */
-heldUntil: string | null, storageBytes: number,
+counts: Counts,
+/**
+ * Stored events that no destination wanted.
+ */
+skipped: number,
+/**
+ * Events that the source's filter has left out.
+ */
+ignored: number, oldestWaitingAt: string | null,
+/**
+ * The last of its destinations' holds.
+ */
+heldUntil: string | null,
+/**
+ * Also those that are no longer configured, while events name them.
+ */
+destinations: { [key in string]: DestinationHealth }, storageBytes: number,
 /**
  * The last delivery that only the previous secret verified.
  */
@@ -35,6 +57,16 @@ previousSecretNeededAt: string | null, feed: FeedResult | null,
  * The last 24 hours, oldest first.
  */
 volume: Array<Volume>, };
+
+export type DestinationHealth = { paused: boolean,
+/**
+ * Whether it is only being probed.
+ */
+down: boolean, counts: Counts, oldestWaitingAt: string | null,
+/**
+ * While backing off from it.
+ */
+heldUntil: string | null, };
 
 export type Counts = { waiting: number, delivered: number, dead: number, };
 
@@ -56,33 +88,59 @@ checkpoint: string, };
 
 export type EventPage = { events: Array<EventSummary>, next: number | null, };
 
-export type EventSummary = { sequence: number, key: string, id: string | null, type: string | null, receivedAt: string, state: State, origin: Origin, stale: boolean, size: number, hasBody: boolean, tries: number,
+export type EventSummary = { sequence: number, key: string, id: string | null, type: string | null, receivedAt: string, state: State, origin: Origin, stale: boolean, size: number, hasBody: boolean,
 /**
- * The next try; null while it waits its turn.
+ * The most of any destination.
  */
-dueAt: string | null, };
+tries: number,
+/**
+ * The first of any destination.
+ */
+dueAt: string | null,
+/**
+ * Those that want it.
+ */
+destinations: { [key in string]: HandOver }, };
 
 export type EventDetail = { headers: Record<string, string>,
 /**
- * The last ten, oldest first.
+ * The last ten of each destination, oldest first.
  */
-attempts: Array<Attempt>, body?: string, bodyBase64?: string, sequence: number, key: string, id: string | null, type: string | null, receivedAt: string, state: State, origin: Origin, stale: boolean, size: number, hasBody: boolean, tries: number,
+attempts: Array<Attempt>, body?: string, bodyBase64?: string, sequence: number, key: string, id: string | null, type: string | null, receivedAt: string, state: State, origin: Origin, stale: boolean, size: number, hasBody: boolean,
+/**
+ * The most of any destination.
+ */
+tries: number,
+/**
+ * The first of any destination.
+ */
+dueAt: string | null,
+/**
+ * Those that want it.
+ */
+destinations: { [key in string]: HandOver }, };
+
+export type HandOver = { state: State, tries: number,
 /**
  * The next try; null while it waits its turn.
  */
 dueAt: string | null, };
 
-export type State = "waiting" | "delivered" | "dead";
+export type State = "skipped" | "delivered" | "waiting" | "dead";
 
 export type Origin = "delivery" | "feed" | "replay";
 
-export type Attempt = { at: string, ok: boolean,
+export type Attempt = { destination: string, at: string, ok: boolean,
 /**
- * Null for the queue, and where no answer came.
+ * Null for a queue or a workflow, and where no answer came.
  */
 status: number | null, ms: number, detail: string | null, };
 
-export type Replayed = { replayed: number, skipped: number, dryRun: boolean, next: number | null, };
+export type Replayed = { replayed: number, skipped: number, dryRun: boolean, next: number | null,
+/**
+ * Set if delivered events went again under their own key.
+ */
+warning?: string, };
 
 export type Paused = { paused: boolean, };
 
@@ -92,4 +150,4 @@ export type Rejection = { at: string, code: string, message: string, bytes: numb
 
 export type Cause = { code: string, proven: boolean, message: string, fix: string, };
 
-export type Filter = Partial<Record<"state" | "type" | "id" | "since" | "until", string>>;
+export type Filter = Partial<Record<"destination" | "state" | "type" | "id" | "since" | "until", string>>;

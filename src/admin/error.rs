@@ -39,8 +39,10 @@ fn refused(refusal: &Refusal) -> Response {
     use LedgerError::*;
     let message = refusal.detail().unwrap_or_else(|| refusal.code().replace('_', " "));
     match refusal {
-        Refusal::Ledger(NoSuchEvent | NoBody) => reply(404, "not_found", &message),
-        Refusal::Ledger(NothingToReplay | StillWaiting | NoFeed | FeedBusy) => {
+        Refusal::Ledger(NoSuchEvent | NoBody | NoSuchDestination) => {
+            reply(404, "not_found", &message)
+        }
+        Refusal::Ledger(NothingToReplay | NotWanted | StillWaiting | NoFeed | FeedBusy) => {
             reply(409, "conflict", &message)
         }
         _ => {

@@ -1,8 +1,9 @@
 //! A source's health: its settings as the edge reads them, and what its ledger says.
 
-use super::replies::{DedupeKind, DestinationKind, Health};
+use super::replies::{DedupeKind, Health};
 use crate::{edge::Edge, host::EdgeHost, protocol::GetHealth};
-use hooksill_config::{Dedupe, Destination};
+use hooksill_config::{DEFAULT_DESTINATION, Dedupe};
+use std::collections::BTreeMap;
 
 pub async fn of(edge: &Edge, host: &impl EdgeHost, name: &str) -> Health {
     let ready = edge.ready(name, host);
@@ -20,6 +21,9 @@ pub async fn of(edge: &Edge, host: &impl EdgeHost, name: &str) -> Health {
         Some(Err(refusal)) => (None, refusal.detail().or_else(|| Some(refusal.code().into()))),
         None => (None, None),
     };
+    let configured = source.iter().flat_map(|source| &source.destinations);
+    let destinations: BTreeMap<_, _> =
+        configured.map(|to| (to.name.clone(), to.target.kind())).collect();
     Health {
         source: name.into(),
         sender: source.map(|source| source.sender.name),
@@ -28,10 +32,8 @@ pub async fn of(edge: &Edge, host: &impl EdgeHost, name: &str) -> Health {
             Dedupe::Exact => DedupeKind::Exact,
             Dedupe::Kv => DedupeKind::Kv,
         }),
-        destination: source.map(|source| match source.destination {
-            Destination::Queue(_) => DestinationKind::Queue,
-            Destination::Forward(_) => DestinationKind::Forward,
-        }),
+        destination: destinations.get(DEFAULT_DESTINATION).copied(),
+        destinations,
         ledger,
         ledger_error,
     }

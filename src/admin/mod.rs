@@ -105,20 +105,24 @@ async fn route(
         }
         ["events", event, "replay"] => {
             takes("POST")?;
-            query.only(&["dryRun"])?;
-            let dry_run = query.flag("dryRun")?;
-            json(ledger.ask(ReplayEvent { sequence: sequence(event)?, dry_run }).await?)
+            query.only(&["destination", "dryRun", "asNew"])?;
+            let (destination, options) = (query.destination(), query.replay_options()?);
+            json(
+                ledger
+                    .ask(ReplayEvent { sequence: sequence(event)?, destination, options })
+                    .await?,
+            )
         }
         ["replay"] => {
             takes("POST")?;
-            let filter = query.narrowing_filter(&["dryRun", "after"])?;
-            json(ledger.ask(ReplayEvents { filter, dry_run: query.flag("dryRun")? }).await?)
+            let filter = query.narrowing_filter(&["dryRun", "asNew", "after"])?;
+            json(ledger.ask(ReplayEvents { filter, options: query.replay_options()? }).await?)
         }
         [action @ ("pause" | "resume")] => {
             takes("POST")?;
-            query.only(&[])?;
+            query.only(&["destination"])?;
             let paused = *action == "pause";
-            ledger.ask(SetPaused(paused)).await?;
+            ledger.ask(SetPaused { paused, destination: query.destination() }).await?;
             json(Paused { paused })
         }
         ["reconcile"] => {

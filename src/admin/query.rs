@@ -1,11 +1,14 @@
 //! An admin request's parameters.
 
 use super::error::AdminError;
-use crate::{event::State, protocol::Filter};
+use crate::{
+    event::State,
+    protocol::{Filter, ReplayOptions},
+};
 use hooksill_core::timestamp::parse_rfc3339;
 use std::ops::RangeInclusive;
 
-pub const FILTER: [&str; 5] = ["state", "type", "id", "since", "until"];
+pub const FILTER: [&str; 6] = ["destination", "state", "type", "id", "since", "until"];
 const MAX_BYTES: usize = 8 * 1024;
 const SEQUENCES: RangeInclusive<i64> = 0..=1 << 53;
 
@@ -43,7 +46,8 @@ impl Query {
             State::ALL.into_iter().find(|state| state.name().eq_ignore_ascii_case(given))
         };
         Ok(Filter {
-            state: self.parsed("state", "must be waiting, delivered or dead", state)?,
+            destination: self.destination(),
+            state: self.parsed("state", "must be waiting, delivered, dead or skipped", state)?,
             kind: self.text("type").map(String::from),
             id: self.text("id").map(String::from),
             after: self.number("after", SEQUENCES)?,
@@ -78,7 +82,15 @@ impl Query {
         })
     }
 
-    pub fn flag(&self, name: &str) -> Result<bool> {
+    pub fn destination(&self) -> Option<String> {
+        self.text("destination").map(|name| name.trim().into())
+    }
+
+    pub fn replay_options(&self) -> Result<ReplayOptions> {
+        Ok(ReplayOptions { dry_run: self.flag("dryRun")?, as_new: self.flag("asNew")? })
+    }
+
+    fn flag(&self, name: &str) -> Result<bool> {
         let parse = |text: &str| text.to_ascii_lowercase().parse().ok();
         Ok(self.parsed(name, "must be true or false", parse)?.unwrap_or(false))
     }

@@ -6,6 +6,7 @@ use crate::{
 };
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::Serialize;
+use std::collections::BTreeMap;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -29,7 +30,10 @@ pub struct Health {
     /// In the settings or the secrets, with the fix.
     pub mistake: Option<String>,
     pub dedupe: Option<DedupeKind>,
-    pub destination: Option<DestinationKind>,
+    /// The kind of the destination `default`.
+    pub destination: Option<&'static str>,
+    /// The kind of each destination that is configured: queue, forward, service or workflow.
+    pub destinations: BTreeMap<String, &'static str>,
     /// With `dedupe = "kv"`, it holds no events.
     pub ledger: Option<LedgerHealth>,
     /// Why the ledger did not answer.
@@ -45,14 +49,6 @@ pub enum DedupeKind {
 }
 
 #[derive(Serialize)]
-#[serde(rename_all = "lowercase")]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub enum DestinationKind {
-    Queue,
-    Forward,
-}
-
-#[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct EventDetail {
@@ -60,7 +56,7 @@ pub struct EventDetail {
     summary: EventSummary,
     #[cfg_attr(test, ts(type = "Record<string, string>"))]
     headers: Headers,
-    /// The last ten, oldest first.
+    /// The last ten of each destination, oldest first.
     attempts: Vec<Attempt>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]

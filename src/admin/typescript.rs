@@ -4,8 +4,8 @@ use super::{query::FILTER, replies::*};
 use crate::{
     event::{Origin, State},
     protocol::{
-        Attempt, Cause, Counts, EventPage, EventSummary, FeedResult, LedgerHealth, Rejection,
-        Replayed, Volume,
+        Attempt, Cause, Counts, DestinationHealth, EventPage, EventSummary, FeedResult, HandOver,
+        LedgerHealth, Rejection, Replayed, Volume,
     },
 };
 use ts_rs::{Config, TS};
@@ -20,14 +20,15 @@ fn the_generated_types_are_up_to_date() {
         SourceList::decl,
         Health::decl,
         DedupeKind::decl,
-        DestinationKind::decl,
         LedgerHealth::decl,
+        DestinationHealth::decl,
         Counts::decl,
         Volume::decl,
         FeedResult::decl,
         EventPage::decl,
         EventSummary::decl,
         EventDetail::decl,
+        HandOver::decl,
         State::decl,
         Origin::decl,
         Attempt::decl,

@@ -40,10 +40,15 @@ extern "C" {
     #[wasm_bindgen(method, catch, js_name = sendBatch)]
     pub fn send_batch(this: &Producer, messages: &JsValue) -> Result<Promise, JsValue>;
 
+    pub type Workflow;
+    #[wasm_bindgen(method, catch, js_name = createBatch)]
+    pub fn create_batch(this: &Workflow, instances: &JsValue) -> Result<Promise, JsValue>;
+
     pub type Namespace;
     #[wasm_bindgen(method, catch, js_name = getByName)]
     pub fn get_by_name(this: &Namespace, name: &str) -> Result<Stub, JsValue>;
 
+    /// A Durable Object, or a service.
     pub type Stub;
     #[wasm_bindgen(method, catch)]
     pub fn fetch(
@@ -55,6 +60,8 @@ extern "C" {
     pub type Storage;
     #[wasm_bindgen(method, getter)]
     pub fn sql(this: &Storage) -> Database;
+    #[wasm_bindgen(method, catch, js_name = getAlarm)]
+    pub fn get_alarm(this: &Storage) -> Result<Promise, JsValue>;
     #[wasm_bindgen(method, catch, js_name = setAlarm)]
     pub fn set_alarm(this: &Storage, at: f64) -> Result<Promise, JsValue>;
     #[wasm_bindgen(method, catch, js_name = transactionSync)]

@@ -1,7 +1,7 @@
 //! Requests to the user's backend and to senders' feeds.
 
 use super::{
-    bindings::{Storage, global_fetch, object},
+    bindings::{Storage, Stub, global_fetch, object},
     host::Host,
     reader::Reader,
     web,
@@ -33,7 +33,10 @@ impl Fetch for Host<Storage> {
             ("redirect", &"manual".into()),
             ("signal", &abort.0.signal()),
         ])?;
-        let reply = global_fetch(request.url, &init)?.await?;
+        let reply = match request.service {
+            Some(service) => self.binding::<Stub>(service)?.fetch(request.url, &init)?.await?,
+            None => global_fetch(request.url, &init)?.await?,
+        };
         let mut incoming = Incoming {
             status: reply.status(),
             retry_after: reply.headers().get("retry-after")?,

@@ -1,13 +1,15 @@
 //! The host traits, on Cloudflare's bindings.
 
 use super::{
-    bindings::{Context, KvNamespace, Namespace, Producer, Storage, object, property, settled},
+    bindings::{
+        Context, KvNamespace, Namespace, Producer, Storage, Workflow, object, property, settled,
+    },
     reader::Reader,
     web,
 };
-use crate::host::{Alarm, Called, Fault, Kv, Ledgers, Queue, Result, Runtime};
+use crate::host::{Alarm, Called, Fault, Kv, Ledgers, Queue, Result, Runtime, Workflows};
 use js_sys::{Array, JSON, Promise};
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::time::Duration;
 use wasm_bindgen::prelude::*;
 use worker::{Delay, Env, web_sys};
@@ -25,18 +27,25 @@ impl<With> Host<With> {
         Self { env, with }
     }
 
-    fn binding<T: JsCast>(&self, name: &str) -> Result<T> {
+    pub fn binding<T: JsCast>(&self, name: &str) -> Result<T> {
         let binding = Some(property(&self.env, name)).filter(JsValue::is_object);
         binding.map(JsCast::unchecked_into).ok_or_else(|| Fault(format!("{name} is not bound")))
     }
 }
 
-impl Host {
-    pub fn keep_alive(&self, work: &Promise) {
-        if let Some(context) = &self.with {
-            context.wait_until(work);
-        }
+pub trait KeepAlive {
+    fn keep_alive(&self, work: &Promise);
+}
+
+impl KeepAlive for Option<Context> {
+    fn keep_alive(&self, work: &Promise) {
+        self.iter().for_each(|context| context.wait_until(work));
     }
+}
+
+/// A Durable Object lives for as long as it has work.
+impl KeepAlive for Storage {
+    fn keep_alive(&self, _: &Promise) {}
 }
 
 impl<With> hooksill_config::Env for Host<With> {
@@ -78,17 +87,29 @@ impl<With> Queue for Host<With> {
             queue.send(&JSON::parse(only)?, &object(&[("contentType", &"json".into())])?)?.await?;
             return Ok(());
         }
-        let entries: Vec<_> = messages
-            .iter()
-            .map(|body| format!(r#"{{"contentType":"json","body":{body}}}"#))
-            .collect();
-        let batch = JSON::parse(&format!("[{}]", entries.join(",")))?;
-        queue.send_batch(&batch)?.await?;
+        let entry = |body| format!(r#"{{"contentType":"json","body":{body}}}"#);
+        queue.send_batch(&json_list(messages.iter().map(entry))?)?.await?;
         Ok(())
     }
 }
 
-impl Kv for Host {
+impl Workflows for Host<Storage> {
+    async fn start_instances(&self, binding: &str, instances: &[(String, String)]) -> Result<()> {
+        let entry = |(id, payload): &(String, String)| {
+            format!(r#"{{"id":{},"params":{payload}}}"#, json!(id))
+        };
+        let batch = json_list(instances.iter().map(entry))?;
+        // Unlike `create`, this passes over an id that is in use.
+        self.binding::<Workflow>(binding)?.create_batch(&batch)?.await?;
+        Ok(())
+    }
+}
+
+fn json_list(entries: impl Iterator<Item = String>) -> Result<JsValue> {
+    Ok(JSON::parse(&format!("[{}]", entries.collect::<Vec<_>>().join(",")))?)
+}
+
+impl<With: KeepAlive> Kv for Host<With> {
     async fn contains(&self, key: &str) -> Result<bool> {
         Ok(self.binding::<KvNamespace>("SEEN")?.get(key)?.await?.is_string())
     }
@@ -100,7 +121,7 @@ impl Kv for Host {
                 &*self.binding::<KvNamespace>("SEEN")?.put(key, value, &options)?,
             )))
         };
-        let writing = put().inspect(|writing| self.keep_alive(writing));
+        let writing = put().inspect(|writing| self.with.keep_alive(writing));
         async move {
             if let Ok(writing) = writing {
                 drop(writing.await);
@@ -136,6 +157,10 @@ fn is_retryable(error: &JsValue) -> bool {
 }
 
 impl Alarm for Host<Storage> {
+    async fn alarm(&self) -> Result<Option<i64>> {
+        Ok(self.with.get_alarm()?.await?.as_f64().map(|at| at as i64))
+    }
+
     async fn set_alarm(&self, at: i64) -> Result<()> {
         self.with.set_alarm(at as f64)?.await?;
         Ok(())

@@ -15,7 +15,7 @@ use crate::{
     routes,
 };
 use bindings::Context;
-use host::Host;
+use host::{Host, KeepAlive};
 use js_sys::{Object, Promise};
 use reader::Reader;
 use std::{cell::RefCell, rc::Rc};
@@ -43,7 +43,7 @@ pub fn fetch(request: web_sys::Request, env: Env, context: Context) -> Promise {
     let host = Rc::new(Host::new(env, Some(context)));
     let answer = future_to_promise(answer(host.clone(), request));
     // If the sender hangs up, the request still runs to its end, and so frees its memory.
-    host.keep_alive(&answer);
+    host.with.keep_alive(&answer);
     answer
 }
 
@@ -55,10 +55,10 @@ async fn answer(host: Rc<Host>, request: web_sys::Request) -> Result<JsValue, Js
     let body =
         if is_small { Reader::whole(request.into()) } else { Reader::streaming(request.into()) };
     let edge = edge(&host);
-    let (response, report) = routes::answer(&edge, &*host, &head, body).await;
-    if let Some(report) = report {
-        let reporting = host.clone();
-        host.keep_alive(&future_to_promise(async move {
+    let (response, reports) = routes::answer(&edge, &*host, &head, body).await;
+    for report in reports {
+        let (edge, reporting) = (edge.clone(), host.clone());
+        host.with.keep_alive(&future_to_promise(async move {
             report.send(&edge, &*reporting).await;
             Ok(JsValue::NULL)
         }));

@@ -6,9 +6,13 @@ use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 use worker::web_sys::ReadableStreamDefaultReader;
 
+const PAGE_BYTES: u32 = 32 * 1024;
+
 pub struct Reader {
     state: State,
-    chunks: Vec<Uint8Array>,
+    pages: Vec<Uint8Array>,
+    /// Bytes at the end of the last page that are not filled.
+    spare: u32,
 }
 
 /// Nothing is locked before the first read, so that the host can discard a body that we refuse.
@@ -22,16 +26,33 @@ enum State {
 impl Reader {
     /// For a body whose size is already bounded: one call costs far less than a stream.
     pub fn whole(message: JsValue) -> Self {
-        Self { state: State::Whole(message.unchecked_into()), chunks: Vec::new() }
+        Self { state: State::Whole(message.unchecked_into()), pages: Vec::new(), spare: 0 }
     }
 
     pub fn streaming(message: JsValue) -> Self {
-        Self { state: State::Unopened(message.unchecked_into()), chunks: Vec::new() }
+        Self { state: State::Unopened(message.unchecked_into()), pages: Vec::new(), spare: 0 }
     }
 
     pub async fn read_all(mut self) -> Result<Vec<u8>> {
         while self.receive().await?.is_some() {}
         Ok(self.into_bytes())
+    }
+
+    /// A chunk holds on to its whole buffer, which can be 4 KiB for one byte, so it is copied.
+    fn keep(&mut self, chunk: &Uint8Array) -> usize {
+        let (length, mut copied) = (chunk.length(), 0);
+        while copied < length {
+            if self.spare == 0 {
+                self.spare = PAGE_BYTES;
+                self.pages.push(Uint8Array::new_with_length(PAGE_BYTES));
+            }
+            let taken = self.spare.min(length - copied);
+            if let Some(page) = self.pages.last() {
+                page.set(&chunk.subarray(copied, copied + taken), PAGE_BYTES - self.spare);
+            }
+            (self.spare, copied) = (self.spare - taken, copied + taken);
+        }
+        length as usize
     }
 }
 
@@ -43,7 +64,10 @@ impl Body for Reader {
                 .map_or(State::Done, |body| State::Open(body.get_reader().unchecked_into()));
         }
         let chunk = match &self.state {
-            State::Open(reader) => property(&reader.read().await?, "value"),
+            State::Open(reader) => {
+                let chunk = property(&reader.read().await?, "value").dyn_into().ok();
+                return Ok(chunk.map(|chunk| self.keep(&chunk)));
+            }
             State::Whole(message) => {
                 let reading = message.bytes()?;
                 self.state = State::Done;
@@ -51,16 +75,17 @@ impl Body for Reader {
             }
             State::Unopened(_) | State::Done => return Ok(None),
         };
-        Ok(chunk.dyn_into().ok().map(|chunk| self.chunks.push_mut(chunk).length() as usize))
+        Ok(chunk.dyn_into().ok().map(|chunk| self.pages.push_mut(chunk).length() as usize))
     }
 
     fn into_bytes(self) -> Vec<u8> {
-        let mut bytes = vec![0; self.chunks.iter().map(|chunk| chunk.length() as usize).sum()];
-        self.chunks.iter().fold(0, |start, chunk| {
-            let end = start + chunk.length() as usize;
-            chunk.copy_to(&mut bytes[start..end]);
+        let mut bytes = vec![0; self.pages.iter().map(|page| page.length() as usize).sum()];
+        let end = self.pages.iter().fold(0, |start, page| {
+            let end = start + page.length() as usize;
+            page.copy_to(&mut bytes[start..end]);
             end
         });
+        bytes.truncate(end - self.spare as usize);
         bytes
     }
 }

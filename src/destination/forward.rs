@@ -1,8 +1,9 @@
-//! POSTs one event at a time to the user's backend, signed anew.
+//! POSTs one event at a time to the user's backend or service, signed anew.
 
 use super::{
-    batch::{Batch, Destination, ReadBody},
+    envelopes::Address,
     outcome::{Outcome, retry_after},
+    transport::{Batch, ReadBody, Transport},
 };
 use crate::{
     event::StoredEvent,
@@ -11,29 +12,24 @@ use crate::{
 use hooksill_config::Forward;
 use hooksill_core::{forward::Forwarded, timestamp::rfc3339};
 
-/// Cloudflare's limit on connections that wait at once.
-const REQUESTS_AT_ONCE: usize = 6;
-
 pub struct ToBackend<'a, H> {
     pub host: &'a H,
-    pub source: &'a str,
+    pub address: Address<'a>,
     pub to: &'a Forward,
 }
 
-impl<H: LedgerHost> Destination for ToBackend<'_, H> {
-    fn calls_at_once(&self) -> usize {
-        REQUESTS_AT_ONCE
-    }
-
+impl<'a, H: LedgerHost> Transport<'a> for ToBackend<'a, H> {
     fn events_per_call(&self) -> usize {
         1
     }
 
-    fn pack(&self, event: &StoredEvent, _: &[&StoredEvent], body: ReadBody) -> Result<Batch<'_>> {
-        let (metadata, body) = (&event.metadata, body(event)?);
+    fn pack(&self, event: &StoredEvent, _: &[StoredEvent], body: ReadBody) -> Result<Batch<'a>> {
+        let (Self { host, address, to }, metadata, body) = (self, &event.metadata, body(event)?);
         let forwarded = Forwarded {
             key: &metadata.key,
-            source: self.source,
+            idempotency_key: event.idempotency_key(),
+            source: address.source,
+            destination: address.destination,
             id: metadata.id.as_deref(),
             kind: metadata.kind.as_deref(),
             received_at: &rfc3339(metadata.received_at),
@@ -43,27 +39,28 @@ impl<H: LedgerHost> Destination for ToBackend<'_, H> {
             stale: event.stale,
             body: &body,
         };
-        let headers = self.to.forwarder.headers(&forwarded, self.host.now());
-        let headers = headers.map_err(|error| Fault(error.to_string()))?;
-        let request = Outgoing { url: &self.to.url, headers, body: Some(body), reply_limit: 0 };
-        let send = Box::pin(self.post(request));
-        Ok(Batch { events: 1, linked: Vec::new(), linger_ms: None, send })
+        let headers = to.forwarder.headers(&forwarded, host.now());
+        let mut headers = headers.map_err(|error| Fault(error.to_string()))?;
+        // A sender must not be able to add to a header that the backend trusts.
+        headers.retain(|(name, _)| to.headers.iter().all(|(own, _)| own != name));
+        headers.extend(to.headers.iter().cloned());
+        let service = to.service.as_deref();
+        let request = Outgoing { url: &to.url, service, headers, body: Some(body), reply_limit: 0 };
+        let send = Box::pin(post(*host, request, to.timeout_ms));
+        Ok(Batch { events: 1, linked: Vec::new(), has_room: false, send })
     }
 }
 
-impl<H: LedgerHost> ToBackend<'_, H> {
-    async fn post(&self, request: Outgoing<'_>) -> Outcome {
-        match self.host.within(self.to.timeout_ms, self.host.fetch(request)).await {
-            None => Outcome::failed(&format!("no answer in {} ms", self.to.timeout_ms)),
-            Some(Err(Fault(detail))) => Outcome::failed(&detail),
-            Some(Ok(reply)) => Outcome {
-                ok: (200..300).contains(&reply.status),
-                status: Some(reply.status),
-                detail: (300..400)
-                    .contains(&reply.status)
-                    .then(|| "redirects are not followed".into()),
-                retry_after: retry_after(reply.retry_after.as_deref(), self.host.now()),
-            },
-        }
+async fn post(host: &impl LedgerHost, request: Outgoing<'_>, timeout_ms: u64) -> Outcome {
+    match host.within(timeout_ms, host.fetch(request)).await {
+        None => Outcome::timed_out(timeout_ms),
+        Some(Err(Fault(detail))) => Outcome::failed(&detail),
+        Some(Ok(reply)) => Outcome {
+            ok: (200..300).contains(&reply.status),
+            status: Some(reply.status),
+            detail: (300..400).contains(&reply.status).then(|| "redirects are not followed".into()),
+            retry_after: retry_after(reply.retry_after.as_deref(), host.now()),
+            is_timeout: false,
+        },
     }
 }

@@ -1,23 +1,28 @@
-//! Where events go. Each kind is a file here that implements [`Destination`], and an arm below.
+//! Where events go. Each kind is a file here that implements [`Transport`], and an arm below.
 
-mod batch;
+mod envelopes;
 mod forward;
 mod outcome;
 mod queue;
+mod transport;
+mod workflow;
 
-pub use batch::{Batch, Destination};
 pub use outcome::{Outcome, retry_after};
+pub use transport::{Batch, Transport};
 
 use crate::host::LedgerHost;
-use hooksill_config::{self as config, Source};
+use envelopes::Address;
+use hooksill_config::{Destination, Target};
 
-pub fn of<'a>(source: &'a Source, host: &'a impl LedgerHost) -> Box<dyn Destination + 'a> {
-    match &source.destination {
-        config::Destination::Queue(binding) => {
-            Box::new(queue::ToQueue { host, source: &source.name, binding })
-        }
-        config::Destination::Forward(to) => {
-            Box::new(forward::ToBackend { host, source: &source.name, to })
-        }
+pub fn transport<'a>(
+    host: &'a impl LedgerHost,
+    source: &'a str,
+    destination: &'a Destination,
+) -> Box<dyn Transport<'a> + 'a> {
+    let address = Address { source, destination: &destination.name };
+    match &destination.target {
+        Target::Queue(binding) => Box::new(queue::ToQueue { host, address, binding }),
+        Target::Workflow(binding) => Box::new(workflow::ToWorkflow { host, address, binding }),
+        Target::Forward(to) => Box::new(forward::ToBackend { host, address, to }),
     }
 }

@@ -13,6 +13,7 @@ pub struct Outcome {
     pub detail: Option<String>,
     /// In milliseconds.
     pub retry_after: Option<i64>,
+    pub is_timeout: bool,
 }
 
 impl Outcome {
@@ -20,9 +21,29 @@ impl Outcome {
         Self { detail: Some(detail.chars().take(200).collect()), ..Self::default() }
     }
 
-    pub fn attempt(&self, started: i64, ended: i64) -> Attempt {
+    pub fn timed_out(ms: u64) -> Self {
+        Self { is_timeout: true, ..Self::failed(&format!("no answer in {ms} ms")) }
+    }
+
+    pub fn is_throttled(&self) -> bool {
+        self.status == Some(429)
+    }
+
+    /// Whether the event cannot be what failed. A 500 or a hang can be its own doing.
+    pub fn is_unreachable(&self) -> bool {
+        !self.is_timeout && matches!(self.status, None | Some(502..=504))
+    }
+
+    pub fn attempt(&self, destination: &str, started: i64, ended: i64) -> Attempt {
         let (ok, status, detail) = (self.ok, self.status, self.detail.clone());
-        Attempt { at: rfc3339(started), ok, status, ms: ended - started, detail }
+        Attempt {
+            destination: destination.into(),
+            at: rfc3339(started),
+            ok,
+            status,
+            ms: ended - started,
+            detail,
+        }
     }
 }
 

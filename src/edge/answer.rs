@@ -15,6 +15,8 @@ use serde_json::json;
 pub enum Success {
     Accepted,
     Duplicate,
+    /// Left out by the source's filter.
+    Ignored,
     Handshake(Reply),
 }
 
@@ -38,6 +40,7 @@ impl Success {
         match self {
             Self::Accepted => "accepted",
             Self::Duplicate => "duplicate",
+            Self::Ignored => "ignored",
             Self::Handshake(_) => "handshake",
         }
     }

@@ -1,9 +1,11 @@
 //! Reads bodies within the source's limit, and within the memory that an isolate's requests share.
 
 use super::answer::Refusal;
-use crate::host::Body;
+use crate::host::{Body, Runtime};
+use futures_util::future::{Either, select};
 use std::{
     cell::{Cell, RefCell},
+    pin::pin,
     rc::{Rc, Weak},
 };
 
@@ -12,10 +14,17 @@ use std::{
 const ROOM_BYTES: usize = 25 * 1024 * 1024;
 /// A body up to this size is never shed, so large forgeries cannot crowd out ordinary events.
 pub const SMALL_BODY_BYTES: usize = 128 * 1024;
+/// An upload has stalled if it takes longer than this to bring another step, so that dripping bytes
+/// does not count as going on.
+const STALLED_MS: i64 = 100;
+const STEP_BYTES: usize = 64 * 1024;
 
 /// The bytes that one request holds, for as long as this lives.
 pub struct Reservation {
     bytes: Cell<usize>,
+    /// When the last step came. `None` once the whole body has.
+    stepped_at: Cell<Option<i64>>,
+    is_evicted: Cell<bool>,
     /// A request that the host cancels is never dropped, so this also ends by time.
     until: i64,
 }
@@ -26,31 +35,76 @@ pub struct BodyBudget(RefCell<Vec<Weak<Reservation>>>);
 impl BodyBudget {
     pub async fn read(
         &self,
+        host: &impl Runtime,
         mut body: impl Body,
         limit: usize,
-        (now, until): (i64, i64),
-    ) -> Result<(Vec<u8>, Rc<Reservation>), Refusal> {
-        let held = Rc::new(Reservation { bytes: Cell::new(0), until });
-        while let Some(chunk) = body.receive().await? {
-            let before = held.bytes.replace(held.bytes.get().saturating_add(chunk));
-            if held.bytes.get() > limit {
-                return Err(Refusal::BodyTooLarge { limit });
-            }
-            if held.bytes.get() > SMALL_BODY_BYTES {
-                if before <= SMALL_BODY_BYTES {
-                    self.0.borrow_mut().push(Rc::downgrade(&held));
-                }
-                if self.total(now) > ROOM_BYTES {
-                    return Err(Refusal::Busy);
-                }
-            }
+        until: i64,
+    ) -> Result<(Vec<u8>, Option<Rc<Reservation>>), Refusal> {
+        let mut bytes = 0;
+        while bytes <= SMALL_BODY_BYTES {
+            let Some(chunk) = body.receive().await? else { return Ok((body.into_bytes(), None)) };
+            bytes = within(limit, bytes + chunk)?;
         }
-        Ok((body.into_bytes(), held))
+        let held = Rc::new(Reservation {
+            bytes: bytes.into(),
+            stepped_at: Some(host.now()).into(),
+            is_evicted: false.into(),
+            until,
+        });
+        self.0.borrow_mut().push(Rc::downgrade(&held));
+        // One request cannot wake another, so each looks for its own eviction.
+        let evicted = async {
+            while !held.is_evicted.get() {
+                host.sleep(STALLED_MS as u64).await;
+            }
+        };
+        match select(pin!(self.read_rest(host, &mut body, limit, &held)), pin!(evicted)).await {
+            Either::Left((read, _)) => read?,
+            Either::Right(_) => return Err(Refusal::Busy),
+        }
+        held.stepped_at.set(None);
+        Ok((body.into_bytes(), Some(held)))
     }
 
-    fn total(&self, now: i64) -> usize {
-        let mut reservations = self.0.borrow_mut();
-        reservations.retain(|held| held.upgrade().is_some_and(|held| held.until >= now));
-        reservations.iter().filter_map(Weak::upgrade).map(|held| held.bytes.get()).sum()
+    async fn read_rest(
+        &self,
+        host: &impl Runtime,
+        body: &mut impl Body,
+        limit: usize,
+        held: &Reservation,
+    ) -> Result<(), Refusal> {
+        self.make_room(host.now())?;
+        while let Some(chunk) = body.receive().await? {
+            let before = held.bytes.replace(within(limit, held.bytes.get() + chunk)?);
+            if before / STEP_BYTES != held.bytes.get() / STEP_BYTES {
+                held.stepped_at.set(Some(host.now()));
+                self.make_room(host.now())?;
+            }
+        }
+        if held.is_evicted.get() { Err(Refusal::Busy) } else { Ok(()) }
     }
+
+    /// If there is too little, uploads that have stalled give theirs up, the longest stalled first.
+    fn make_room(&self, now: i64) -> Result<(), Refusal> {
+        let mut reservations = self.0.borrow_mut();
+        loop {
+            let counts = |held: Rc<Reservation>| held.until >= now && !held.is_evicted.get();
+            reservations.retain(|held| held.upgrade().is_some_and(counts));
+            let all = || reservations.iter().filter_map(Weak::upgrade);
+            if all().map(|held| held.bytes.get()).sum::<usize>() <= ROOM_BYTES {
+                return Ok(());
+            }
+            let stalled =
+                all().filter(|held| held.stepped_at.get().is_some_and(|at| at + STALLED_MS < now));
+            stalled
+                .min_by_key(|held| held.stepped_at.get())
+                .ok_or(Refusal::Busy)?
+                .is_evicted
+                .set(true);
+        }
+    }
+}
+
+fn within(limit: usize, bytes: usize) -> Result<usize, Refusal> {
+    if bytes > limit { Err(Refusal::BodyTooLarge { limit }) } else { Ok(bytes) }
 }

@@ -1,7 +1,7 @@
 //! One delivery, from its first byte to its answer.
 //!
-//! A 2xx implies a stored event, and so does a mark in KV. Nothing is written before the signature
-//! has been checked.
+//! A 2xx for a wanted event implies that it is stored, and so does a mark in KV. Nothing is written
+//! before the signature has been checked.
 
 use super::{
     answer::{Refusal, Success},
@@ -13,7 +13,7 @@ use crate::{
     host::{Body, DAY, EdgeHost, Request, Response, SECOND},
     protocol::{self, Admission, Admit},
 };
-use hooksill_config::{Dedupe, Destination, Ready, Source, secrets};
+use hooksill_config::{DEFAULT_DESTINATION, Dedupe, Ready, Source, Target, secrets};
 use hooksill_core::{Delivery, Error, Reception, url::public_url};
 use serde::Serialize;
 
@@ -37,7 +37,7 @@ struct LogLine {
     secret_index: Option<usize>,
     detail: Option<String>,
     #[serde(skip)]
-    report: Option<Report>,
+    reports: Vec<Report>,
 }
 
 impl LogLine {
@@ -53,7 +53,7 @@ pub async fn answer(
     source: &str,
     request: &Request<'_>,
     body: impl Body,
-) -> (Response, Option<Report>) {
+) -> (Response, Vec<Report>) {
     let started = host.now();
     let mut line = LogLine { source: source.chars().take(64).collect(), ..LogLine::default() };
     let response = match edge.ready(source, host) {
@@ -73,7 +73,7 @@ pub async fn answer(
     };
     (line.status, line.ms) = (response.status, host.now() - started);
     host.log(&serde_json::to_string(&line).unwrap_or_default());
-    (response, line.report)
+    (response, line.reports)
 }
 
 struct Receiver<'a, H> {
@@ -120,7 +120,7 @@ impl<H: EdgeHost> Receiver<'_, H> {
             return Err(Refusal::BodyTooLarge { limit });
         }
         let (body, _reservation) =
-            self.edge.body_budget.read(body, limit, (self.started, self.deadline())).await?;
+            self.edge.body_budget.read(self.host, body, limit, self.deadline()).await?;
         line.bytes = Some(body.len());
 
         let url = public_url(self.source().url.as_deref(), request.url);
@@ -131,8 +131,8 @@ impl<H: EdgeHost> Receiver<'_, H> {
             body: &body,
         };
         let reception = self.ready.verifier.receive(self.host, &delivery, self.host.now()).await;
-        line.report =
-            Report::of(self.edge, &self.source().name, &reception, &delivery, self.host.now());
+        let (name, now) = (&self.source().name, self.host.now());
+        line.reports.extend(Report::of(self.edge, name, &reception, &delivery, now));
         let verified = match reception.map_err(|error| self.refusal(error))? {
             Reception::Event(verified) => verified,
             Reception::Handshake(reply) => return Ok((Success::Handshake(reply), None)),
@@ -141,10 +141,14 @@ impl<H: EdgeHost> Receiver<'_, H> {
             }
             Reception::WrongMethod => return Err(Refusal::WrongMethod { allow }),
         };
+        (line.id, line.kind) = (verified.id().map(String::from), verified.kind().map(String::from));
+        line.secret_index = Some(verified.secret_index());
+        if !self.source().filter.wants(verified.kind(), &body) {
+            line.reports.extend(Report::of_ignored(self.edge, name, now));
+            return Ok((Success::Ignored, None));
+        }
         let event = Event::delivered(self.source(), &verified, self.host)?;
-        let metadata = event.metadata();
-        (line.id, line.kind) = (metadata.id.clone(), metadata.kind.clone());
-        (line.key, line.secret_index) = (Some(metadata.key.clone()), Some(verified.secret_index()));
+        line.key = Some(event.metadata().key.clone());
 
         let mark = event.mark();
         if self.is_marked(mark.as_deref()).await {
@@ -186,7 +190,8 @@ impl<H: EdgeHost> Receiver<'_, H> {
 
     async fn store(&self, event: Event, body: Vec<u8>) -> Result<Success, Refusal> {
         let source = self.source();
-        let (Dedupe::Kv, Destination::Queue(queue)) = (source.dedupe, &source.destination) else {
+        let target = source.destinations.first().map(|destination| &destination.target);
+        let (Dedupe::Kv, Some(Target::Queue(queue))) = (source.dedupe, target) else {
             let (admission, _) =
                 protocol::ask(self.host, &source.name, Admit(event.into()), body).await?;
             return Ok(match admission {
@@ -194,7 +199,8 @@ impl<H: EdgeHost> Receiver<'_, H> {
                 Admission::Duplicate => Success::Duplicate,
             });
         };
-        let message = Envelope::new(&source.name, event.metadata()).with_body(&body)?;
+        let message =
+            Envelope::new(&source.name, DEFAULT_DESTINATION, event.metadata()).with_body(&body)?;
         self.host.send(queue, &[message.ok_or(Refusal::MessageTooLarge)?]).await?;
         Ok(Success::Accepted)
     }

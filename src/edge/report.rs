@@ -1,9 +1,9 @@
 //! What the edge tells a ledger after it has answered, for the admin API to show.
 
-use super::isolate::Edge;
+use super::{isolate::Edge, rations::IGNORED_EVERY};
 use crate::{
     host::EdgeHost,
-    protocol::{Cause, KeepRejection, PreviousSecretNeeded, Rejection},
+    protocol::{Cause, CountIgnored, KeepRejection, PreviousSecretNeeded, Rejection},
 };
 use hooksill_config::Ready;
 use hooksill_core::{
@@ -22,6 +22,7 @@ pub struct Report {
 }
 
 enum Subject {
+    Ignored,
     PreviousSecret,
     Rejection { error: Error, bytes: usize, request: Option<KeptRequest> },
 }
@@ -59,12 +60,23 @@ impl Report {
         Some(Self { subject: subject?, source: source.into() })
     }
 
+    pub(super) fn of_ignored(edge: &Edge, source: &str, now: i64) -> Option<Self> {
+        edge.admin_token().ok()??;
+        let is_needed = edge.rations.count_ignored(source, now);
+        is_needed.then(|| Self { subject: Subject::Ignored, source: source.into() })
+    }
+
     /// A report that is lost is no harm, so a failure here is ignored.
     pub async fn send(self, edge: &Edge, host: &impl EdgeHost) {
         // Lets the answer leave before any processor time is spent.
         host.sleep(1).await;
         let Ok(ready) = edge.ready(&self.source, host) else { return };
         drop(match self.subject {
+            Subject::Ignored => {
+                host.sleep(IGNORED_EVERY as u64).await;
+                edge.ask(host, &self.source, CountIgnored(edge.rations.take_ignored(&self.source)))
+                    .await
+            }
             Subject::PreviousSecret => edge.ask(host, &self.source, PreviousSecretNeeded).await,
             Subject::Rejection { error, bytes, request } => {
                 let rejection = Rejection {

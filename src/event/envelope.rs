@@ -18,7 +18,10 @@ pub const MAX_BYTES: usize = 127_000;
 pub struct Envelope<'a> {
     version: u8,
     key: &'a str,
+    idempotency_key: &'a str,
     source: &'a str,
+    destination: &'a str,
+    tenant: Option<&'a str>,
     id: Option<&'a str>,
     #[serde(rename = "type")]
     kind: Option<&'a str>,
@@ -36,20 +39,24 @@ pub struct Envelope<'a> {
 }
 
 impl<'a> Envelope<'a> {
-    pub fn stored(source: &'a str, event: &'a StoredEvent) -> Self {
+    pub fn stored(source: &'a str, destination: &'a str, event: &'a StoredEvent) -> Self {
         Self {
+            idempotency_key: event.idempotency_key(),
             sequence: Some(event.sequence),
             stale: event.stale,
-            ..Self::new(source, &event.metadata)
+            ..Self::new(source, destination, &event.metadata)
         }
     }
 
     /// For an event that no ledger has seen.
-    pub fn new(source: &'a str, metadata: &'a Metadata) -> Self {
+    pub fn new(source: &'a str, destination: &'a str, metadata: &'a Metadata) -> Self {
         Self {
             version: 1,
             key: &metadata.key,
+            idempotency_key: &metadata.key,
             source,
+            destination,
+            tenant: None,
             id: metadata.id.as_deref(),
             kind: metadata.kind.as_deref(),
             received_at: rfc3339(metadata.received_at),

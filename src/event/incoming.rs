@@ -5,27 +5,26 @@ use super::{
     feed_entry::FeedEntry,
     headers,
     metadata::{Metadata, Origin},
-    version::{Version, value_at},
+    route::Route,
+    version::Version,
 };
 use crate::host::{Fault, Runtime};
-use hooksill_config::{Destination, Order, Source};
+use hooksill_config::Source;
 use hooksill_core::{Verified, event_key};
 use serde::{Deserialize, Serialize};
-
-/// Cutting ordering keys short can only join two, which keeps the order of both.
-const ORDERING_KEY_CHARS: usize = 256;
 
 /// An event that is known to come from the sender; the ledger admits nothing else.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Event {
     metadata: Metadata,
-    /// Events that share it are handed on one at a time, in order.
-    pub ordering_key: Option<String>,
+    pub routes: Vec<Route>,
     pub version: Option<Version>,
     /// False where the key is random, so that no copy can share it.
     #[serde(skip)]
     repeatable: bool,
+    #[serde(skip)]
+    is_from_release_1: bool,
 }
 
 pub enum EventError {
@@ -68,29 +67,25 @@ impl Event {
         Self::new(source, metadata, entry.body)
     }
 
-    /// An event that an edge of release 1 verified.
-    pub fn from_release_1(
-        metadata: Metadata,
-        ordering_key: Option<String>,
-        version: Option<Version>,
-    ) -> Self {
-        Self { metadata, ordering_key, version, repeatable: false }
+    /// An event that an edge of release 1 verified. That release had one destination.
+    pub fn from_release_1(metadata: Metadata, route: Route, version: Option<Version>) -> Self {
+        Self { metadata, routes: vec![route], version, repeatable: false, is_from_release_1: true }
+    }
+
+    /// Lets the ledger's settings route an event whose edge did not know them.
+    pub fn adopted_by(self, source: &Source, body: &[u8]) -> Self {
+        if self.is_from_release_1 { Self::new(source, self.metadata, body) } else { self }
     }
 
     fn new(source: &Source, metadata: Metadata, body: &[u8]) -> Self {
-        let order = match &source.destination {
-            Destination::Forward(forward) => forward.order.as_ref(),
-            Destination::Queue(_) => None,
-        };
-        let ordering_key = order.map(|order| match order {
-            Order::Arrival => String::new(),
-            Order::By(pointer) => {
-                let whole = value_at(pointer, body).unwrap_or_default();
-                whole.chars().take(ORDERING_KEY_CHARS).collect()
-            }
-        });
-        let version = source.versions.as_ref().and_then(|at| Version::read(at, body));
-        Self { metadata, ordering_key, version, repeatable: true }
+        let route = |destination| Route::to(destination, metadata.kind.as_deref(), body);
+        Self {
+            routes: source.destinations.iter().filter_map(route).collect(),
+            version: source.versions.as_ref().and_then(|at| Version::read(at, body)),
+            metadata,
+            repeatable: true,
+            is_from_release_1: false,
+        }
     }
 
     pub fn metadata(&self) -> &Metadata {

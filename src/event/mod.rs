@@ -5,6 +5,7 @@ mod feed_entry;
 mod headers;
 mod incoming;
 mod metadata;
+mod route;
 mod stored;
 mod version;
 
@@ -12,5 +13,6 @@ pub use feed_entry::FeedEntry;
 pub use headers::{Headers, MAX_HEADER_BYTES};
 pub use incoming::{Event, EventError};
 pub use metadata::{Metadata, Origin};
+pub use route::Route;
 pub use stored::{State, StoredEvent};
 pub use version::Version;

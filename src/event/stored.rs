@@ -10,9 +10,15 @@ pub struct StoredEvent {
     pub stale: bool,
     /// Random, so that the path to the body cannot be guessed.
     pub token: String,
+    /// The idempotency key of a hand-over that replays it as new.
+    pub replay_key: Option<String>,
 }
 
 impl StoredEvent {
+    pub fn idempotency_key(&self) -> &str {
+        self.replay_key.as_deref().unwrap_or(&self.metadata.key)
+    }
+
     /// The last segment of the path that serves the body.
     pub fn body_name(&self) -> String {
         format!("{}-{}", self.sequence, self.token)
@@ -23,24 +29,31 @@ impl StoredEvent {
     }
 }
 
-/// How far an event's hand-over has come.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// How far a hand-over has come, from best to worst. An event's own state is that of its worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum State {
-    Waiting,
+    /// Not wanted.
+    Skipped,
     Delivered,
+    Waiting,
     Dead,
 }
 
 impl State {
-    pub const ALL: [Self; 3] = [Self::Waiting, Self::Delivered, Self::Dead];
+    pub const ALL: [Self; 4] = [Self::Skipped, Self::Delivered, Self::Waiting, Self::Dead];
 
     pub fn name(self) -> &'static str {
         match self {
-            Self::Waiting => "waiting",
+            Self::Skipped => "skipped",
             Self::Delivered => "delivered",
+            Self::Waiting => "waiting",
             Self::Dead => "dead",
         }
+    }
+
+    pub fn worst(states: impl IntoIterator<Item = Self>) -> Self {
+        states.into_iter().max().unwrap_or(Self::Skipped)
     }
 }

@@ -10,7 +10,9 @@ mod sql;
 pub use fault::{Fault, Result};
 pub use http::{Body, Request, Response};
 pub use runtime::{DAY, HOUR, Runtime, SECOND};
-pub use services::{Alarm, Called, Fetch, Incoming, Kv, LedgerReply, Ledgers, Outgoing, Queue};
+pub use services::{
+    Alarm, Called, Fetch, Incoming, Kv, LedgerReply, Ledgers, Outgoing, Queue, Workflows,
+};
 pub use sql::{Cell, FromCell, Row, Sql};
 
 use hooksill_config::Env;
@@ -21,5 +23,5 @@ pub trait EdgeHost: Env + Runtime + Hasher + Kv + Queue + Ledgers {}
 impl<T: Env + Runtime + Hasher + Kv + Queue + Ledgers> EdgeHost for T {}
 
 /// What a ledger runs on.
-pub trait LedgerHost: Env + Runtime + Sql + Alarm + Queue + Fetch {}
-impl<T: Env + Runtime + Sql + Alarm + Queue + Fetch> LedgerHost for T {}
+pub trait LedgerHost: Env + Runtime + Sql + Alarm + Kv + Queue + Workflows + Fetch {}
+impl<T: Env + Runtime + Sql + Alarm + Kv + Queue + Workflows + Fetch> LedgerHost for T {}

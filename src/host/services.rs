@@ -14,6 +14,11 @@ pub trait Queue {
     async fn send(&self, binding: &str, messages: &[String]) -> Result<()>;
 }
 
+pub trait Workflows {
+    /// Starts an instance for each id and JSON payload, but for ids that the workflow has used.
+    async fn start_instances(&self, binding: &str, instances: &[(String, String)]) -> Result<()>;
+}
+
 /// Carries bytes between the edge and each source's ledger. `protocol` says what they mean.
 pub trait Ledgers {
     /// Sends `line` and then `body`. It moves `body` out of wasm's memory before it waits, since
@@ -42,6 +47,8 @@ pub trait Fetch {
 
 pub struct Outgoing<'a> {
     pub url: &'a str,
+    /// A service binding to send it through, in place of the network.
+    pub service: Option<&'a str>,
     pub headers: Vec<(String, String)>,
     /// With a body it is a POST, and without one a GET.
     pub body: Option<Vec<u8>>,
@@ -56,6 +63,8 @@ pub struct Incoming {
 }
 
 pub trait Alarm {
+    async fn alarm(&self) -> Result<Option<i64>>;
+
     /// Replaces the one alarm. Calls take effect in the order in which they are made.
     async fn set_alarm(&self, at: i64) -> Result<()>;
 }

@@ -1,31 +1,67 @@
-//! Stores an event and its body, whole or not at all, unless its key is known.
+//! Appends an event and its body to the log, whole or not at all, unless its key is known.
 
-use super::store::{bodies, events, objects};
+use super::{
+    context::Context,
+    store::{
+        catalog::{self, BLOCK},
+        hash,
+        log::{Arrival, Log},
+    },
+};
 use crate::{
-    event::{Event, Version},
-    host::{LedgerHost, Result},
+    event::{Event, StoredEvent, Version},
+    host::{HOUR, LedgerHost, Result, Sql},
     protocol::Admission,
 };
 
-pub fn admit(host: &impl LedgerHost, event: &Event, body: &[u8]) -> Result<Admission> {
-    // Looking first keeps duplicates out of the sequence, and answerable when storage is full.
-    if events::has_key(host, &event.metadata().key)? {
+pub fn admit(context: &Context<impl LedgerHost>, event: &Event, body: &[u8]) -> Result<Admission> {
+    let (host, metadata, mut journal) = (&context.host, event.metadata(), context.journal());
+    let (log, progress) = (journal.log(host), &journal.progress);
+    // Looking first keeps duplicates answerable when storage is full.
+    if log.has_key(&metadata.key)? {
         return Ok(Admission::Duplicate);
     }
+    let newest = event.version.as_ref().map(|version| if_newest(&log, version)).transpose()?;
+    let stale = matches!(newest, Some(None));
+    let routes = event.routes.iter().filter(|route| !(stale && route.skip_stale));
+    // Time never goes back, so that a range of times is a range of sequences.
+    let (sequence, received_at) = (progress.head + 1, metadata.received_at.max(progress.head_at));
+    let is_same_hour = received_at / HOUR == progress.head_at / HOUR && progress.first_of_hour > 0;
+    let arrival = Arrival {
+        sequence,
+        received_at,
+        first_of_hour: if is_same_hour { progress.first_of_hour } else { sequence },
+        routes: routes
+            .map(|to| (to.destination.clone(), to.ordering_key.as_deref().map(hash)))
+            .collect(),
+    };
+    let stored = StoredEvent {
+        sequence,
+        metadata: metadata.clone(),
+        size: body.len(),
+        stale,
+        token: hex::encode(host.random()?),
+        replay_key: None,
+    };
+    let ends_block = (sequence + 1) % BLOCK == 0;
     host.transaction(|| {
-        let stale = event.version.as_ref().map_or(Ok(false), |version| is_stale(host, version))?;
-        bodies::insert(host, events::insert(host, event, body.len(), stale)?, body)?;
-        Ok(Admission::New)
-    })
+        log.append(&arrival, &stored, newest.flatten(), body)?;
+        if ends_block { catalog::add(host, sequence / BLOCK) } else { Ok(()) }
+    })?;
+    journal.arrive(&arrival, host.now());
+    // However long nothing leaves, a restart then has one block to count again at most.
+    if ends_block {
+        journal.save_at = Some(host.now());
+    }
+    Ok(Admission::New)
 }
 
-/// Whether a newer version came first. If none did, this one is recorded.
-fn is_stale(host: &impl LedgerHost, version: &Version) -> Result<bool> {
-    let known = objects::newest(host, &version.object)?;
+/// The version to remember, or `None` if a newer one came first.
+fn if_newest(log: &Log<impl Sql>, version: &Version) -> Result<Option<Version>> {
+    let known = log.newest_version(&version.object)?;
     if known.as_ref().is_some_and(|known| known.is_newer_than(version)) {
-        return Ok(true);
+        return Ok(None);
     }
     let sequence = version.sequence.or(known.and_then(|known| known.sequence));
-    objects::record(host, &Version { sequence, ..version.clone() }, host.now())?;
-    Ok(false)
+    Ok(Some(Version { sequence, ..version.clone() }))
 }

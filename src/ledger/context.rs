@@ -1,53 +1,91 @@
-//! What every part of a ledger works with: the host, the source's settings, the state and the alarm.
+//! What every part of a ledger works with: the host, the source's settings, the alarm, and copies
+//! of what is stored.
 
 use super::{
     alarm::Alarm,
+    journal::Journal,
     store::{
         meta::{self, LedgerState},
         schema,
     },
+    upgrade,
 };
 use crate::host::{Fault, LedgerHost, Result};
 use hooksill_config::{Source, Sources};
 use serde_json::json;
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, Ref, RefCell, RefMut};
 
 pub struct Context<H> {
     pub host: H,
     pub alarm: Alarm,
-    /// A copy of what is stored. `None` until the schema has been brought up to date.
-    state: RefCell<Option<LedgerState>>,
+    is_open: Cell<bool>,
+    state: RefCell<LedgerState>,
+    journal: RefCell<Journal>,
     /// Settings change only with a deploy, which restarts the ledger.
     source: OnceCell<Result<Source>>,
 }
 
 impl<H: LedgerHost> Context<H> {
     pub fn new(host: H) -> Self {
-        Self { host, alarm: Alarm::default(), state: RefCell::default(), source: OnceCell::new() }
-    }
-
-    /// The first call also opens the database.
-    pub fn state<T>(&self, read: impl FnOnce(&LedgerState) -> T) -> Result<T> {
-        if let Some(state) = &*self.state.borrow() {
-            return Ok(read(state));
+        Self {
+            host,
+            alarm: Alarm::default(),
+            is_open: Cell::new(false),
+            state: RefCell::default(),
+            journal: RefCell::default(),
+            source: OnceCell::new(),
         }
-        schema::migrate(&self.host)?;
-        Ok(read(self.state.borrow_mut().insert(meta::load(&self.host)?)))
     }
 
-    pub fn change_state(&self, change: impl FnOnce(&mut LedgerState)) -> Result<()> {
-        let mut state = self.state(LedgerState::clone)?;
-        change(&mut state);
-        if self.state(|stored| *stored != state)? {
-            meta::save(&self.host, &state)?;
-            self.state.replace(Some(state));
+    /// Brings the tables up to date and reads them. Nothing else may be used until this succeeds.
+    pub fn open(&self) -> Result<()> {
+        if !self.is_open.get() {
+            schema::migrate(&self.host, || upgrade::begin(&self.host))?;
+            self.state.replace(meta::load(&self.host)?);
+            self.journal.replace(Journal::load(&self.host, self.host.now())?);
+            self.is_open.set(true);
         }
         Ok(())
     }
 
+    pub fn state(&self) -> Ref<'_, LedgerState> {
+        self.state.borrow()
+    }
+
+    pub fn change_state(&self, change: impl FnOnce(&mut LedgerState)) -> Result<()> {
+        let mut state = self.state().clone();
+        change(&mut state);
+        if state != *self.state() {
+            meta::save(&self.host, &state)?;
+            self.state.replace(state);
+        }
+        Ok(())
+    }
+
+    /// For reading, and for changes that a crash may lose.
+    pub fn journal(&self) -> RefMut<'_, Journal> {
+        self.journal.borrow_mut()
+    }
+
+    /// Stores a change to the journal together with the statements that it runs, or neither.
+    pub fn commit<T>(&self, change: impl FnOnce(&mut Journal) -> Result<T>) -> Result<T> {
+        let mut journal = self.journal().clone();
+        let changed = self.host.transaction(|| {
+            let changed = change(&mut journal)?;
+            journal.save(&self.host, self.host.now())?;
+            Ok(changed)
+        })?;
+        self.journal.replace(journal);
+        Ok(changed)
+    }
+
+    pub fn save(&self) -> Result<()> {
+        self.commit(|_| Ok(()))
+    }
+
     /// A new ledger learns from its first call whose it is.
     pub fn belong_to(&self, source: String) -> Result<()> {
-        if self.state(|state| state.source.is_some())? {
+        if self.state().source.is_some() {
             return Ok(());
         }
         self.change_state(|state| {
@@ -56,7 +94,7 @@ impl<H: LedgerHost> Context<H> {
     }
 
     pub fn source(&self) -> Result<&Source> {
-        let name = self.state(|state| state.source.clone())?;
+        let name = self.state().source.clone();
         let name = name.ok_or_else(|| Fault("the ledger has no source yet".into()))?;
         let read = || Source::read(&name, Sources::read(&self.host)?.settings(&name)?, &self.host);
         let source = self.source.get_or_init(|| read().map_err(|error| Fault(error.to_string())));
@@ -64,7 +102,7 @@ impl<H: LedgerHost> Context<H> {
     }
 
     pub fn log_fault(&self, task: &str, Fault(detail): &Fault) {
-        let source = self.state(|state| state.source.clone()).ok().flatten();
-        self.host.log(&json!({ "source": source, "ledger": task, "detail": detail }).to_string());
+        let line = json!({ "source": self.state().source, "ledger": task, "detail": detail });
+        self.host.log(&line.to_string());
     }
 }

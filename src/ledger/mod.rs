@@ -1,24 +1,28 @@
 //! The ledger: one SQLite database for each source, which admits an event once and hands it on.
 //!
-//! An event that is not yet handed on implies a pending alarm, and is never pruned.
+//! An event that any destination is still owed implies a pending alarm, and is never pruned.
 
 mod admit;
 mod alarm;
-mod backoff;
 mod context;
 mod feed;
 mod health;
 mod inspect;
+mod journal;
 mod outbox;
+mod pace;
+mod pause;
+mod progress;
 mod prune;
 mod replay;
+mod search;
 mod store;
+mod tracked;
+mod upgrade;
 
 use crate::{
     host::{DAY, HOUR, LedgerHost, LedgerReply, Result, SECOND},
-    protocol::{
-        self, Admit, Answer, Download, KeepRejection, LedgerError, Reply, Request, SetPaused,
-    },
+    protocol::{self, Answer, LedgerError, Reply, Request},
 };
 use alarm::WATCHDOG;
 use context::Context;
@@ -27,6 +31,9 @@ use futures_util::future::join;
 use outbox::Outbox;
 use std::cell::Cell;
 use store::rejections;
+
+/// For an upgrade to finish, before a call that needs all of the events is declined.
+const UPGRADE_PATIENCE: i64 = 15 * SECOND;
 
 pub struct Ledger<H> {
     context: Context<H>,
@@ -49,51 +56,71 @@ impl<H: LedgerHost> Ledger<H> {
     }
 
     async fn answer(&self, source: String, request: Request, body: &[u8]) -> Answer {
+        use Request::*;
         let (context, host) = (&self.context, &self.context.host);
+        context.open()?;
         context.belong_to(source)?;
+        feed::note_bypass(context)?;
+        if let ListEvents(_) | GetEvent(_) | EraseBody(_) | ReplayEvent(_) | ReplayEvents(_) =
+            request
+        {
+            Box::pin(self.finish_upgrade()).await?;
+        }
+        // A duplicate too: the first copy's alarm may be what failed.
+        let may_add_work = matches!(
+            request,
+            Admit(_)
+                | Wake(_)
+                | ReplayEvent(_)
+                | ReplayEvents(_)
+                | SetPaused(_)
+                | Reconcile(_)
+                | EraseBody(_)
+        );
         let mut attached = Vec::new();
         let reply = match request {
-            Request::Admit(Admit(event)) => Reply::Admit(admit::admit(host, &event, body)?),
-            Request::Download(Download(name)) => {
-                attached = inspect::download(host, &name)?;
+            Admit(protocol::Admit(event)) => {
+                let event = context
+                    .source()
+                    .iter()
+                    .fold(*event, |event, source| event.adopted_by(source, body));
+                Reply::Admit(admit::admit(context, &event, body)?)
+            }
+            Download(protocol::Download(name)) => {
+                attached = inspect::download(context, &name)?;
                 Reply::Download(())
             }
-            Request::Wake(_) => Reply::Wake(context.alarm.set(host, host.now()).await?),
-            Request::KeepRejection(KeepRejection(rejection)) => {
-                Reply::KeepRejection(rejections::keep(host, &rejection, host.now())?)
+            Wake(_) => Reply::Wake(Box::pin(self.on_cron()).await?),
+            KeepRejection(call) => {
+                Reply::KeepRejection(rejections::keep(host, &call.0, host.now())?)
             }
-            Request::PreviousSecretNeeded(_) => Reply::PreviousSecretNeeded(
+            PreviousSecretNeeded(_) => Reply::PreviousSecretNeeded(
                 context.change_state(|state| state.previous_secret_at = Some(host.now()))?,
             ),
-            Request::GetHealth(_) => Reply::GetHealth(health::of(context)?.into()),
-            Request::ListRejections(_) => Reply::ListRejections(rejections::newest_first(host)?),
-            Request::ListEvents(call) => Reply::ListEvents(inspect::list(host, &call)?),
-            Request::GetEvent(call) => {
-                Reply::GetEvent(inspect::detail(host, &call, &mut attached)?.into())
+            CountIgnored(call) => Reply::CountIgnored(
+                context.change_state(|state| state.ignored += u64::from(call.0))?,
+            ),
+            GetHealth(_) => Reply::GetHealth(health::of(context)?.into()),
+            ListRejections(_) => Reply::ListRejections(rejections::newest_first(host)?),
+            ListEvents(call) => Reply::ListEvents(inspect::list(context, &call)?),
+            GetEvent(call) => {
+                Reply::GetEvent(inspect::detail(context, &call, &mut attached)?.into())
             }
-            Request::GetBody(call) => {
-                attached = inspect::body(host, call.sequence)?;
+            GetBody(call) => {
+                attached = inspect::body(context, call.sequence)?;
                 Reply::GetBody(())
             }
-            Request::EraseBody(call) => Reply::EraseBody(inspect::erase(host, call.sequence)?),
-            Request::ReplayEvent(call) => Reply::ReplayEvent(replay::one(host, &call)?),
-            Request::ReplayEvents(call) => Reply::ReplayEvents(replay::matching(host, &call)?),
-            Request::SetPaused(SetPaused(paused)) => {
-                Reply::SetPaused(outbox::set_paused(context, paused)?)
-            }
+            EraseBody(call) => Reply::EraseBody(inspect::erase(context, call.sequence)?),
+            ReplayEvent(call) => Reply::ReplayEvent(replay::one(context, &call)?),
+            ReplayEvents(call) => Reply::ReplayEvents(replay::matching(context, &call)?),
+            SetPaused(call) => Reply::SetPaused(pause::set(context, call)?),
             // Boxed, so that an admission's future is not as large as this one.
-            Request::Reconcile(call) => {
+            Reconcile(call) => {
                 Reply::Reconcile(Box::pin(self.feed.run(context, call.since)).await?)
             }
         };
-        // A duplicate too: the first copy's alarm may be what failed.
-        if let Reply::Admit(_)
-        | Reply::ReplayEvent(_)
-        | Reply::ReplayEvents(_)
-        | Reply::SetPaused(_)
-        | Reply::Reconcile(_) = reply
-        {
-            context.alarm.watch(host).await?;
+        if may_add_work && !context.alarm.rings_by(host.now() + WATCHDOG, host.now()) {
+            self.set_alarm(false).await?;
         }
         Ok((reply, attached))
     }
@@ -102,46 +129,101 @@ impl<H: LedgerHost> Ledger<H> {
     pub async fn work(&self) {
         let context = &self.context;
         let Ok(source) = context.source() else { return };
-        let calls_left = Cell::new(outbox::CALLS_PER_RUN);
-        let drain = || self.outbox.drain(context, source, &calls_left);
+        if feed::note_bypass(context).is_err() {
+            return;
+        }
+        let calls_left = Cell::new(outbox::calls_per_run(source));
+        let hand_on = || self.outbox.run(context, source, &calls_left);
         let reconcile = async {
             if self.feed.run_if_due(context, source).await {
-                drain().await;
+                hand_on().await;
             }
         };
-        join(drain(), reconcile).await;
+        join(hand_on(), reconcile).await;
     }
 
-    /// Sets the next alarm, and prunes. Run [`Self::work`] in the background afterwards. It fails
-    /// only if no alarm could be set, so that the host retries it.
+    /// Run [`Self::work`] in the background afterwards. It fails only if no alarm could be set, so
+    /// that the host retries it.
     pub async fn on_alarm(&self) -> Result<()> {
-        let (context, host) = (&self.context, &self.context.host);
-        let now = host.now();
-        let next = self.next_alarm(now).inspect_err(|fault| context.log_fault("alarm", fault));
-        context.alarm.set(host, next.unwrap_or(now + WATCHDOG)).await?;
-        let tidy = async {
-            let Ok(source) = context.source() else { return Ok(()) };
-            outbox::set_alarm_for_retries(context).await?;
-            let has_more = prune::some(host, source)?;
-            if has_more { context.alarm.set_by(host, now + SECOND).await } else { Ok(()) }
-        };
-        if let Err(fault) = tidy.await {
+        let context = &self.context;
+        context.alarm.has_rung(context.host.now());
+        if let Err(fault) = context.open() {
             context.log_fault("alarm", &fault);
+            return context.alarm.set_by(&context.host, context.host.now() + WATCHDOG).await;
+        }
+        self.set_alarm(self.tidy()).await
+    }
+
+    /// The cron backs up the alarm, and spares it the pruning.
+    async fn on_cron(&self) -> Result<()> {
+        let now = self.context.host.now();
+        if self.context.state().cron_at + DAY < now {
+            self.context.change_state(|state| state.cron_at = now)?;
+        }
+        if self.tidy() { self.set_alarm(true).await } else { Ok(()) }
+    }
+
+    /// One step of upgrading or pruning. Says whether there may be more.
+    fn tidy(&self) -> bool {
+        let context = &self.context;
+        let tidied = if self.is_upgrading() {
+            context.commit(|journal| upgrade::step(&context.host, journal)).map(|()| true)
+        } else {
+            context.source().map_or(Ok(false), |source| prune::some(context, source))
+        };
+        tidied.inspect_err(|fault| context.log_fault("alarm", fault)).unwrap_or(false)
+    }
+
+    async fn finish_upgrade(&self) -> Result<(), LedgerError> {
+        let (context, host) = (&self.context, &self.context.host);
+        let deadline = host.now() + UPGRADE_PATIENCE;
+        while self.is_upgrading() {
+            if host.now() > deadline {
+                return Err(LedgerError::Upgrading);
+            }
+            context.commit(|journal| upgrade::step(host, journal))?;
+            // Lets deliveries in.
+            host.sleep(1).await;
         }
         Ok(())
     }
 
-    fn next_alarm(&self, now: i64) -> Result<i64> {
+    fn is_upgrading(&self) -> bool {
+        self.context.journal().progress.upgrading.is_some()
+    }
+
+    async fn set_alarm(&self, has_more_to_tidy: bool) -> Result<()> {
+        let (context, now) = (&self.context, self.context.host.now());
+        let next = if has_more_to_tidy { Ok(Some(now)) } else { self.next_alarm(now) };
+        let next = next.inspect_err(|fault| context.log_fault("alarm", fault));
+        let Some(at) = next.unwrap_or(Some(now + WATCHDOG)) else { return Ok(()) };
+        context.alarm.set_by(&context.host, at).await
+    }
+
+    fn next_alarm(&self, now: i64) -> Result<Option<i64>> {
         let context = &self.context;
-        let feed_due = context.state(|state| state.feed.due_at)?;
+        if self.is_upgrading() {
+            return Ok(Some(now + SECOND));
+        }
         let Ok(source) = context.source().inspect_err(|fault| context.log_fault("settings", fault))
         else {
             // Only a deploy can mend this, and the cron wakes the ledger after one.
-            return Ok(now + HOUR);
+            return Ok(Some(now + HOUR));
         };
-        let due =
-            outbox::next_due(context)?.into_iter().chain(source.feed.as_ref().map(|_| feed_due));
-        // What is due already is about to be worked on.
-        Ok(due.map(|due| if due <= now { now + WATCHDOG } else { due }).fold(now + DAY, i64::min))
+        let (feed_at, has_cron) =
+            (context.state().feed.due_at, context.state().cron_at + DAY + HOUR > now);
+        let is_owed =
+            context.journal().progress.tracks.values().any(|track| track.counts.waiting > 0);
+        let times = [
+            self.outbox.alarm_at(context, source)?,
+            source.feed.as_ref().map(|_| if feed_at <= now { now + WATCHDOG } else { feed_at }),
+            is_owed.then_some(now + DAY),
+            if has_cron {
+                None
+            } else {
+                prune::due_at(context, source)?.map(|at| at.max(now + HOUR))
+            },
+        ];
+        Ok(times.into_iter().flatten().min())
     }
 }

@@ -51,6 +51,7 @@ calls! {
     Wake -> (),
     KeepRejection -> (),
     PreviousSecretNeeded -> (),
+    CountIgnored -> (),
     GetHealth -> Box<LedgerHealth>,
     ListRejections -> Vec<Rejection>,
     ListEvents -> EventPage,
@@ -79,6 +80,9 @@ pub struct KeepRejection(pub Rejection);
 
 #[derive(Serialize, Deserialize)]
 pub struct PreviousSecretNeeded;
+
+#[derive(Serialize, Deserialize)]
+pub struct CountIgnored(pub u32);
 
 #[derive(Serialize, Deserialize)]
 pub struct GetHealth;
@@ -118,18 +122,32 @@ pub struct EraseBody {
 #[serde(deny_unknown_fields)]
 pub struct ReplayEvent {
     pub sequence: i64,
-    pub dry_run: bool,
+    pub destination: Option<String>,
+    pub options: ReplayOptions,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ReplayEvents {
     pub filter: Filter,
-    pub dry_run: bool,
+    pub options: ReplayOptions,
 }
 
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ReplayOptions {
+    pub dry_run: bool,
+    /// Under a new idempotency key.
+    pub as_new: bool,
+}
+
+/// Without a destination, it is about the whole source.
 #[derive(Serialize, Deserialize)]
-pub struct SetPaused(pub bool);
+#[serde(deny_unknown_fields)]
+pub struct SetPaused {
+    pub paused: bool,
+    pub destination: Option<String>,
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -141,7 +159,10 @@ pub struct Reconcile {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Filter {
+    pub destination: Option<String>,
+    /// At `destination`, or else the event's own.
     pub state: Option<State>,
+    /// It may end in `*`.
     pub kind: Option<String>,
     pub id: Option<String>,
     /// Times of arrival, inclusive.
@@ -162,6 +183,12 @@ pub enum LedgerError {
     NothingToReplay,
     #[error("the event is still waiting to be handed on")]
     StillWaiting,
+    #[error("no destination that is configured wants the event")]
+    NotWanted,
+    #[error("this source has no such destination")]
+    NoSuchDestination,
+    #[error("the ledger is being upgraded; try again shortly")]
+    Upgrading,
     #[error("this source has no `feed`")]
     NoFeed,
     #[error("the feed is being read; try again shortly")]

@@ -10,9 +10,10 @@ use super::{
     replies::Admission,
 };
 use crate::{
-    event::{Event, Metadata, Version},
+    event::{Event, Metadata, Route, Version},
     host::{Called, Fault, LedgerReply, Ledgers},
 };
+use hooksill_config::DEFAULT_DESTINATION;
 use serde::{Deserialize, Serialize};
 
 const DONE: u16 = 200;
@@ -48,7 +49,14 @@ pub async fn ask(ledgers: &impl Ledgers, source: &str, request: Request, body: V
     let command = match request {
         Request::Admit(Admit(event)) => {
             let facts = event.metadata().clone();
-            let standing = Standing { lane: event.ordering_key, version: event.version };
+            let lane = match &event.routes[..] {
+                [only] if only.destination == DEFAULT_DESTINATION && !only.skip_stale => {
+                    only.ordering_key.clone()
+                }
+                // It would hand the event to its one destination.
+                _ => return Err(LedgerError::OtherRelease),
+            };
+            let standing = Standing { lane, version: event.version };
             Command::Admit { event: OldEvent { facts, standing }.into() }
         }
         Request::Download(Download(ticket)) => Command::Download { ticket },
@@ -85,7 +93,12 @@ pub fn read(line: &[u8]) -> Option<(String, Request)> {
     let request = match command {
         Command::Admit { event } => {
             let OldEvent { facts, standing } = *event;
-            Admit(Event::from_release_1(facts, standing.lane, standing.version).into()).into()
+            let route = Route {
+                destination: DEFAULT_DESTINATION.into(),
+                ordering_key: standing.lane,
+                skip_stale: false,
+            };
+            Admit(Event::from_release_1(facts, route, standing.version).into()).into()
         }
         Command::Download { ticket } => Download(ticket).into(),
         Command::Wake => Wake.into(),

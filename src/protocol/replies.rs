@@ -3,6 +3,7 @@
 
 use crate::event::{Headers, Origin, State};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 /// Either way, the event is stored.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,10 +17,17 @@ pub enum Admission {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct LedgerHealth {
     pub paused: bool,
+    /// Each event counts once, under the state of its worst hand-over.
     pub counts: Counts,
+    /// Stored events that no destination wanted.
+    pub skipped: i64,
+    /// Events that the source's filter has left out.
+    pub ignored: u64,
     pub oldest_waiting_at: Option<String>,
-    /// While backing off from a failing destination.
+    /// The last of its destinations' holds.
     pub held_until: Option<String>,
+    /// Also those that are no longer configured, while events name them.
+    pub destinations: BTreeMap<String, DestinationHealth>,
     pub storage_bytes: u64,
     /// The last delivery that only the previous secret verified.
     pub previous_secret_needed_at: Option<String>,
@@ -29,6 +37,19 @@ pub struct LedgerHealth {
 }
 
 #[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct DestinationHealth {
+    pub paused: bool,
+    /// Whether it is only being probed.
+    pub down: bool,
+    pub counts: Counts,
+    pub oldest_waiting_at: Option<String>,
+    /// While backing off from it.
+    pub held_until: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Counts {
     pub waiting: i64,
@@ -71,6 +92,19 @@ pub struct EventSummary {
     pub stale: bool,
     pub size: usize,
     pub has_body: bool,
+    /// The most of any destination.
+    pub tries: usize,
+    /// The first of any destination.
+    pub due_at: Option<String>,
+    /// Those that want it.
+    pub destinations: BTreeMap<String, HandOver>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct HandOver {
+    pub state: State,
     pub tries: usize,
     /// The next try; null while it waits its turn.
     pub due_at: Option<String>,
@@ -91,12 +125,15 @@ pub struct EventDetail {
     pub is_body_attached: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+/// The names of its fields are stored too.
+#[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Attempt {
+    #[serde(default = "only_destination")]
+    pub destination: String,
     pub at: String,
     pub ok: bool,
-    /// Null for the queue, and where no answer came.
+    /// Null for a queue or a workflow, and where no answer came.
     pub status: Option<u16>,
     pub ms: i64,
     pub detail: Option<String>,
@@ -110,6 +147,10 @@ pub struct Replayed {
     pub skipped: usize,
     pub dry_run: bool,
     pub next: Option<i64>,
+    /// Set if delivered events went again under their own key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub warning: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -129,6 +170,11 @@ pub struct Cause {
     pub proven: bool,
     pub message: String,
     pub fix: String,
+}
+
+/// Release 1 had no other.
+fn only_destination() -> String {
+    hooksill_config::DEFAULT_DESTINATION.into()
 }
 
 /// Anyone can cause a rejection, so an edge reports, and a ledger keeps, one this often at most.

@@ -72,3 +72,20 @@ test("a file that cannot be read exits with 2, and is not quoted", async () => {
   }
   assert.match((await folder().run("check")).err, /no wrangler\.toml here/);
 });
+
+test("check knows destinations, and the bindings that they need", async () => {
+  const to = `${TOML}
+[vars.SOURCES.usher.to.app]
+service = "APP"
+[vars.SOURCES.usher.to.flow]
+workflow = "FLOW"
+[[services]]
+binding = "APP"
+service = "app"
+`;
+  const env = { FORWARD_SECRET: SECRET };
+  const { out } = await check({ "wrangler.toml": to }, "check", env);
+  assert.match(out, /`to.flow.workflow` needs the binding FLOW; add it to \[\[workflows]]/);
+  const whole = `${to}[[workflows]]\nbinding = "FLOW"\n`;
+  assert.equal((await check({ "wrangler.toml": whole }, "check", env)).out, ALL_WELL);
+});

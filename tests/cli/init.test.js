@@ -18,6 +18,7 @@ test("init writes our own bindings, and prints each URL but no secret", async ()
   assert.equal(code, 0);
   const [theirs, ours] = [parse(read(cwd, "wrangler.toml")), parse(read("wrangler.toml"))];
   delete ours.build;
+  delete ours.kv_namespaces;
   ours.assets.directory = "public";
   assert.deepEqual(theirs, Object.assign(ours, { main: "worker.js", vars: theirs.vars }));
   assert.deepEqual(readdirSync(join(cwd, "public")), readdirSync("dist/www"));
@@ -36,6 +37,12 @@ test("init writes our own bindings, and prints each URL but no secret", async ()
   for (const secret of Object.values(secrets)) assert.ok(!out.includes(secret));
   for (const name of ["stripe", "chat", "meta"])
     assert.ok(out.includes(`workers.dev/hooks/${name}`));
+});
+
+test("init binds KV only for a sender that needs it", async () => {
+  const { cwd, run } = folder();
+  await run("init notion");
+  assert.equal(parse(read(cwd, "wrangler.toml")).kv_namespaces[0].binding, "SEEN");
 });
 
 test("init only adds to .gitignore and .dev.vars", async () => {

@@ -97,3 +97,43 @@ test("--to makes the request that the Worker's forward does", async (t) => {
   assert.equal((await run(`replay usher 1 --to ${application}`)).code, 0);
   assert.deepEqual(received[1], { ...received[0], "hooksill-origin": "replay" });
 });
+
+test("events, replay, pause and status take a destination and patterns", async (t) => {
+  const to = { billing: { queue: "EVENTS", types: "invoice.*" }, audit: { queue: "EVENTS" } };
+  const { worker, run, json, delivered } = await administered(t, { usher: { to } });
+  for (const id of ["invoice.paid", "user.created"]) {
+    await worker.send("usher", standard({ id, body: JSON.stringify({ type: id }) }));
+  }
+  await delivered(2);
+  const ids = async (filter) => (await json(`events usher ${filter}`)).events.map(({ id }) => id);
+  assert.deepEqual(await ids("--destination billing"), ["invoice.paid"]);
+  assert.deepEqual(await ids("--type user.*"), ["user.created"]);
+  assert.match(
+    (await run("events usher 1")).out,
+    /Destinations:\n +audit +delivered +1 try\n +billing /,
+  );
+
+  const plain = await run("replay usher --destination billing --type *");
+  assert.match(plain.out, /^Replayed 1 event\. Skipped 1/);
+  assert.match(plain.err, /may drop them as repeats.*--as-new/);
+  await delivered(2);
+  assert.equal((await run("replay usher 1 --destination billing --as-new")).err, "");
+  await until(() => worker.messages.length === 5);
+  assert.deepEqual(
+    worker.messages
+      .slice(3)
+      .map(({ destination, key, idempotencyKey }) => [destination, key === idempotencyKey]),
+    [
+      ["billing", true],
+      ["billing", false],
+    ],
+  );
+  assert.match((await run("replay usher --destination biling")).err, /no such destination/);
+
+  await run("pause usher --destination audit");
+  await worker.send("usher", standard({}));
+  assert.match(
+    (await run("status")).out,
+    /^ {2}audit +queue +paused +1 +2 +0\n {2}billing +queue +ok +0 +1 +0/m,
+  );
+});

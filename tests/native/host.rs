@@ -1,12 +1,13 @@
 //! Cloudflare's services as its documentation describes them, faults included.
 
-use crate::world::{Call, Host, Mishap, SECRET, Sabotage};
+use crate::world::{Call, Host, Mishap, Reaction, SECRET, Sabotage};
 use hooksill_core::Hasher;
 use hooksill_worker::host::{
     Alarm, Called, Fault, Fetch, Incoming, Kv, Ledgers, Outgoing, Queue, Result, Runtime, SECOND,
+    Workflows,
 };
 use serde_json::{Value, json};
-use std::{borrow::Cow, future::pending, time::Duration};
+use std::{borrow::Cow, future::pending, rc::Rc, time::Duration};
 use tokio::task::spawn_local;
 
 const EPOCH: i64 = 1_800_000_000_000;
@@ -28,6 +29,32 @@ impl Host {
             (Some(Mishap::HangBefore | Mishap::HangAfter), _) => pending().await,
             _ => Err(Fault(format!("{call:?} failed"))),
         }
+    }
+
+    /// Gives the status of the destination's answer.
+    async fn hand_over(&self, call: Call, mut events: Vec<Value>) -> Result<u16> {
+        let connection = self.connections.borrow().clone();
+        let is_edge = self.settings.borrow()["dedupe"] == "kv";
+        assert!(is_edge || Rc::strong_count(&connection) <= 1 + 6, "more than six connections");
+        self.remote(call, async {
+            events.iter_mut().for_each(|event| event["at"] = self.now().into());
+            self.requests.borrow_mut().extend(events.clone());
+            let refuses =
+                |event| Some(self.reaction.borrow()(event)).filter(|it| *it != Reaction::Take);
+            match events.iter().find_map(refuses) {
+                Some(Reaction::Hang) => pending().await,
+                Some(Reaction::Answer(status)) if call == Call::Backend => Ok(status),
+                Some(Reaction::Answer(_)) => Err(Fault("refused".into())),
+                reaction => {
+                    self.handed_on.borrow_mut().extend(events);
+                    if let Some(Reaction::TakeIn(ms)) = reaction {
+                        self.sleep(ms).await;
+                    }
+                    Ok(200)
+                }
+            }
+        })
+        .await
     }
 
     async fn travel(&self) {
@@ -74,7 +101,7 @@ impl hooksill_config::Env for Host {
         if name == "SOURCES" {
             Some(self.sources())
         } else {
-            name.ends_with("SECRET").then(|| SECRET.into())
+            (name.ends_with("SECRET") || name == "ADMIN_TOKEN").then(|| SECRET.into())
         }
     }
 
@@ -133,13 +160,18 @@ impl Queue for Host {
         let sizes = || messages.iter().map(|message| message.len() + 100);
         assert!((1..=100).contains(&messages.len()));
         assert!(sizes().all(|size| size <= 128_000) && sizes().sum::<usize>() <= 256_000);
-        let envelopes =
-            messages.iter().map(|message| serde_json::from_str::<Value>(message).unwrap());
-        let enqueue = async {
-            self.handed_on.borrow_mut().extend(envelopes);
-            Ok(())
-        };
-        self.remote(Call::Queue, enqueue).await
+        let read = |message: &String| serde_json::from_str::<Value>(message).unwrap();
+        self.hand_over(Call::Queue, messages.iter().map(read).collect()).await.map(drop)
+    }
+}
+
+impl Workflows for Host {
+    async fn start_instances(&self, binding: &str, instances: &[(String, String)]) -> Result<()> {
+        let is_id =
+            |id: &str| id.len() <= 100 && id.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-');
+        assert!(instances.iter().all(|(id, _)| is_id(id)));
+        let payloads: Vec<_> = instances.iter().map(|(_, payload)| payload.clone()).collect();
+        Queue::send(self, binding, &payloads).await
     }
 }
 
@@ -171,21 +203,26 @@ impl Fetch for Host {
     async fn fetch(&self, request: Outgoing<'_>) -> Result<Incoming> {
         let header =
             |wanted| request.headers.iter().find(|(name, _)| name == wanted).unwrap().1.as_str();
-        let take = async {
-            self.handed_on.borrow_mut().push(json!({
-                "id": header("hooksill-id"),
-                "sequence": header("hooksill-sequence").parse::<i64>().unwrap(),
-                "body": str::from_utf8(request.body.as_ref().unwrap()).unwrap(),
-            }));
-            Ok(200)
-        };
+        let named = request.headers.iter().find(|(name, _)| name == "hooksill-destination");
+        let event = json!({
+            "id": header("hooksill-id"),
+            "idempotencyKey": header("webhook-id"),
+            "destination": named.map_or("default", |(_, name)| name),
+            "origin": header("hooksill-origin"),
+            "sequence": header("hooksill-sequence").parse::<i64>().unwrap(),
+            "body": str::from_utf8(request.body.as_ref().unwrap()).unwrap(),
+        });
         let refusal = |fault| [302, 429, 500].get(self.below(4) as usize).copied().ok_or(fault);
-        let status = self.remote(Call::Backend, take).await.or_else(refusal)?;
-        Ok(Incoming { status, retry_after: (status == 429).then(|| "20".into()), body: None })
+        let status = self.hand_over(Call::Backend, vec![event]).await.or_else(refusal)?;
+        Ok(Incoming { status, retry_after: (status == 429).then(|| "30".into()), body: None })
     }
 }
 
 impl Alarm for Host {
+    async fn alarm(&self) -> Result<Option<i64>> {
+        self.remote(Call::SetAlarm, async { Ok(self.alarm.get()) }).await
+    }
+
     async fn set_alarm(&self, at: i64) -> Result<()> {
         let mishap = self.mishap(Call::SetAlarm);
         if !matches!(mishap, Some(Mishap::FailBefore | Mishap::HangBefore)) {

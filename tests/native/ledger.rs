@@ -1,9 +1,7 @@
-use crate::world::{Call, Mishap::*, run};
+use crate::world::{Call, MINUTE, Mishap::*, run};
 use futures_util::future::join_all;
 use hooksill_worker::host::{DAY, Runtime};
 use serde_json::json;
-
-const MINUTE: u64 = 60_000;
 
 #[test]
 fn no_single_fault_loses_an_event_or_breaks_the_budget() {
@@ -52,8 +50,11 @@ fn a_waiting_event_outlasts_any_outage_and_is_never_pruned() {
         host.always(&[]);
         host.sleep(2 * MINUTE).await;
         assert_eq!(host.handed_on.borrow()[0]["body"], "body");
-        host.sleep(DAY as u64).await;
-        assert_eq!((host.count("events"), host.count("bodies")), (0, 0));
+        host.sleep(2 * DAY as u64).await;
+        assert_eq!(host.count("log"), 0);
+        host.restart_ledger();
+        host.deliver("b", b"body").await;
+        assert_eq!(host.events("").await[0]["sequence"], 2);
     });
 }
 
@@ -77,10 +78,10 @@ fn a_body_behind_a_path_is_kept_as_long_as_a_queue_keeps_messages() {
         host.deliver("small", b"body").await;
         host.deliver("large", &[0; 200_000]).await;
         host.sleep(13 * DAY as u64).await;
-        assert_eq!(host.count("events WHERE has_body AND id = 'large'"), 1);
-        assert_eq!(host.count("bodies"), 1);
+        assert_eq!(host.count("log WHERE has_body AND id = 'large'"), 1);
+        assert_eq!(host.count("log WHERE body IS NOT NULL"), 1);
         host.sleep(2 * DAY as u64).await;
-        assert_eq!(host.count("bodies"), 0);
+        assert_eq!(host.count("log WHERE body IS NOT NULL"), 0);
     });
 }
 
@@ -111,7 +112,7 @@ fn a_ledger_from_a_later_release_is_left_alone() {
         host.restart_ledger();
         assert_eq!(host.deliver("b", b"body").await.status, 503);
         assert!(host.logs.borrow().iter().any(|line| line.contains("version 99")));
-        assert_eq!(host.count("events"), 1);
+        assert_eq!(host.count("log"), 1);
     });
 }
 

@@ -3,8 +3,12 @@
 #![cfg(test)]
 
 mod database;
+mod fairness;
 mod host;
 mod ledger;
+mod routing;
+mod search;
 mod senders;
 mod simulation;
+mod upgrade;
 mod world;

@@ -1,10 +1,9 @@
 //! Senders that retry on their documented schedules, over a network that loses things.
 
-use crate::world::Host;
+use crate::world::{Host, body};
 use futures_util::future::join_all;
 use hooksill_core::Sender;
 use hooksill_worker::host::Runtime;
-use serde_json::json;
 use std::{
     cell::{Cell, RefCell},
     collections::BTreeMap,
@@ -22,11 +21,6 @@ pub struct Acknowledgements {
     pub accepted: RefCell<BTreeMap<String, usize>>,
     pub deliveries: Cell<usize>,
     pub was_late: Cell<bool>,
-}
-
-/// An id's first letter is its ordering key.
-pub fn body(id: &str) -> String {
-    json!({ "message_id": id, "customer": &id[..1] }).to_string()
 }
 
 pub async fn send_events(host: &Host, seen: &Acknowledgements) {

@@ -2,9 +2,9 @@
 
 use crate::{
     senders::{self, Acknowledgements},
-    world::{Call, Host, Mishap::*, Sabotage, run},
+    world::{BACKEND, Call, Host, MINUTE, Mishap::*, Sabotage, body, run},
 };
-use futures_util::future::{join, select};
+use futures_util::future::{join3, select};
 use hooksill_worker::host::{DAY, HOUR, Runtime};
 use serde_json::{Value, json};
 use std::{
@@ -13,8 +13,11 @@ use std::{
     pin::pin,
 };
 
-const MINUTE: u64 = 60_000;
-const BACKEND: &str = "https://backend.test";
+/// Read from storage, since asking the ledger would wake it as a lost alarm does not.
+const WAITING: &str =
+    "log WHERE sequence > (SELECT coalesce(max(progress ->> 'head'), 0) FROM journal)
+    OR EXISTS (SELECT 1 FROM json_each((SELECT progress FROM journal ORDER BY id DESC), '$.tracks')
+        WHERE value ->> '$.counts.waiting' > 0)";
 
 #[derive(Default)]
 struct Report {
@@ -28,12 +31,18 @@ struct Report {
 
 fn settings(seed: u64, kv: bool) -> Value {
     let sender = ["sursa", "feeder", "usher"][seed as usize % 3];
-    let mut settings = match seed / 3 % 4 {
+    let mut settings = match seed / 3 % 6 {
         _ if kv => json!({ "dedupe": "kv" }),
         0 => json!({}),
         1 => json!({ "forward": BACKEND }),
         2 => json!({ "forward": BACKEND, "order": "arrival", "retry": [1, 5, 60] }),
-        _ => json!({ "forward": BACKEND, "order": "/customer", "retry": [1, 30] }),
+        3 => json!({ "forward": BACKEND, "order": "/customer", "retry": [1, 30] }),
+        _ => json!({ "to": {
+            "all": { "queue": "EVENTS" },
+            "some": { "forward": BACKEND, "where": { "/customer": ["a", "b"] }, "retry": [1, 30] },
+            "ordered": { "service": "APP", "order": "/customer", "retry": [1, 5, 60] },
+            "few": { "workflow": "FLOW", "where": { "/customer": "a" } },
+        } }),
     };
     // Pruning at the earliest moment that outlasts every sender's retries.
     (settings["sender"], settings["keep_days"], settings["dedupe_days"]) =
@@ -76,6 +85,26 @@ async fn trouble(host: &Host, loses_alarms: bool) {
     host.always(&[]);
 }
 
+/// Pauses and replays at random. Any of it may fail.
+async fn operate(host: &Host) {
+    let names = destinations(&host.settings.borrow()).into_keys().collect::<Vec<_>>();
+    for _ in 0..host.below(6) {
+        host.sleep(host.below(10 * MINUTE)).await;
+        let name = &names[host.below(names.len() as u64) as usize];
+        let action = ["pause?", "resume?", "replay?state=dead&", "replay?asNew=true&"]
+            [host.below(4) as usize];
+        host.admin(&format!("POST /{action}destination={name}")).await;
+    }
+    while host.admin("POST /resume").await["paused"] != false {
+        host.sleep(MINUTE).await;
+    }
+}
+
+fn destinations(settings: &Value) -> BTreeMap<String, Value> {
+    let named = settings["to"].as_object().map(|to| to.clone().into_iter().collect());
+    named.unwrap_or_else(|| [("default".into(), settings.clone())].into())
+}
+
 async fn cron(host: &Host, is_on: bool) {
     loop {
         host.sleep(if is_on { 15 * MINUTE } else { 365 * DAY as u64 }).await;
@@ -87,67 +116,83 @@ fn simulate(seed: u64, kv: bool, sabotage: Option<Sabotage>, report: &mut Report
     run(seed, settings(seed, kv), async |host| {
         host.sabotage.set(sabotage);
         host.cron().await;
-        host.database
-            .execute_batch(
-                "CREATE TEMP TABLE taken (sequence);
-             CREATE TEMP TRIGGER id_taken AFTER DELETE ON events WHEN old.state != 'delivered'
-                BEGIN INSERT INTO taken VALUES (old.sequence); END;
-             CREATE TEMP TRIGGER body_taken AFTER DELETE ON bodies
-                BEGIN INSERT INTO taken SELECT sequence FROM events
-                WHERE sequence = old.part / 32 AND state != 'delivered'; END;",
-            )
-            .unwrap();
         let loses_alarms = seed.is_multiple_of(5);
         let acknowledgements = Acknowledgements::default();
         let story = async {
-            join(senders::send_events(&host, &acknowledgements), trouble(&host, loses_alarms))
-                .await;
+            let sending = senders::send_events(&host, &acknowledgements);
+            join3(sending, trouble(&host, loses_alarms), operate(&host)).await;
             for _ in 0..100 {
                 host.sleep(HOUR as u64 / 2).await;
-                if host.count("events WHERE state = 'waiting'") == 0 {
+                if host.count(WAITING) == 0 {
                     break;
                 }
             }
         };
         select(pin!(story), pin!(cron(&host, loses_alarms))).await;
-        judge(&host, &acknowledgements, report);
+        judge(&host, &acknowledgements, report).await;
     });
 }
 
-fn judge(host: &Host, acknowledgements: &Acknowledgements, report: &mut Report) {
-    let (handed_on, settings) = (host.handed_on.borrow(), host.settings.borrow());
+async fn judge(host: &Host, acknowledgements: &Acknowledgements, report: &mut Report) {
+    let (handed_on, settings) = (host.handed_on.take(), host.settings.borrow().clone());
+    let (events, ledger) = (host.events("").await, host.ledger().await);
     let mut check = |holds: bool, promise| report.broken.extend((!holds).then_some(promise));
 
     let mut sequences: BTreeMap<&str, BTreeSet<_>> = BTreeMap::new();
-    let mut last_with_key = BTreeMap::new();
-    for event in handed_on.iter() {
-        let (id, sequence) = (event["id"].as_str().unwrap(), event["sequence"].as_i64());
-        sequences.entry(id).or_default().insert(sequence);
-        check(event["body"] == senders::body(id), "a body changed");
-        let key = if settings["order"] == "arrival" { "" } else { &id[..1] };
-        check(
-            settings["order"].is_null()
-                || last_with_key.insert(key, sequence).flatten() <= sequence,
-            "an event overtook",
-        );
+    for event in &handed_on {
+        let id = event["id"].as_str().unwrap();
+        sequences.entry(id).or_default().insert(event["sequence"].as_i64());
+        check(event["body"] == body(id), "a body changed");
     }
     check(sequences.values().all(|sequences| sequences.len() == 1), "an event was admitted twice");
-    for (id, &accepted) in acknowledgements.accepted.borrow().iter() {
-        let is_dead = || {
-            host.count(&format!("events WHERE id = '{id}' AND state = 'dead' AND has_body")) == 1
-        };
-        check(sequences.contains_key(id.as_str()) || is_dead(), "an acknowledged event was lost");
-        report.admitted_again += accepted.max(1) - 1;
-        report.acknowledged += 1;
+    for (name, to) in destinations(&settings) {
+        let wanted = &to["where"]["/customer"];
+        let wants = |id: &str| wanted.is_null() || wanted.to_string().contains(&id[..1]);
+        let (mut taken, mut last_with_key) = (BTreeSet::new(), BTreeMap::new());
+        for event in handed_on.iter().filter(|event| event["destination"] == name) {
+            let (id, sequence) = (event["id"].as_str().unwrap(), event["sequence"].as_i64());
+            taken.insert(id);
+            check(wants(id), "a destination got what it did not want");
+            let key = if to["order"] == "arrival" { "" } else { &id[..1] };
+            let is_ordered = !to["order"].is_null() && event["origin"] != "replay";
+            check(
+                !is_ordered || last_with_key.insert(key, sequence).flatten() <= sequence,
+                "an event overtook",
+            );
+        }
+        for id in acknowledgements.accepted.borrow().keys().filter(|id| wants(id)) {
+            let is_dead = |event: &Value| {
+                event["id"] == **id
+                    && event["hasBody"] == true
+                    && event["destinations"][&name]["state"] == "dead"
+            };
+            check(
+                taken.contains(id.as_str()) || events.iter().any(is_dead),
+                "an acknowledged event was lost",
+            );
+        }
+        let states = events.iter().map(|event| &event["destinations"][&name]["state"]);
+        check(counts(states) == ledger["destinations"][&name]["counts"], "the counts drifted");
     }
+    check(
+        counts(events.iter().map(|event| &event["state"])) == ledger["counts"],
+        "the counts drifted",
+    );
+    check(ledger["counts"]["waiting"] == 0, "an event waits for ever");
     check(!acknowledgements.was_late.get(), "an answer was late");
-    check(host.count("taken") == 0, "pruning took a waiting event");
-    let dead = host.count("events WHERE state = 'dead'");
-    let all = host.count("events");
-    let counts = format!("counts WHERE dead = {dead} AND waiting + delivered + dead = {all}");
-    check(host.count(&counts) == 1, "the counts drifted");
-    report.dead += dead as usize;
+    let is_missing = |line: &String| line.contains("is incomplete") || line.contains("is missing");
+    check(!host.logs.borrow().iter().any(is_missing), "pruning took a waiting event");
+
+    let accepted = acknowledgements.accepted.borrow();
+    report.admitted_again += accepted.values().map(|times| times.max(&1) - 1).sum::<usize>();
+    report.acknowledged += accepted.len();
+    report.dead += events.iter().filter(|event| event["state"] == "dead").count();
     report.deliveries += acknowledgements.deliveries.get();
+}
+
+fn counts<'a>(states: impl Iterator<Item = &'a Value> + Clone) -> Value {
+    let count = |state| (state, states.clone().filter(|other| *other == state).count());
+    Value::from_iter(["waiting", "delivered", "dead"].map(count))
 }
 
 /// Runs seeds until `deliveries` have been made, or a promise breaks.

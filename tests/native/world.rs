@@ -10,7 +10,7 @@ use hooksill_worker::{
 use rusqlite::Connection;
 use serde_json::{Value, json};
 use std::{
-    cell::{Cell, OnceCell, RefCell},
+    cell::{Cell, RefCell},
     collections::HashMap,
     ops::Deref,
     rc::Rc,
@@ -21,6 +21,8 @@ use tokio::{
 };
 
 pub const SECRET: &str = "whsec_YSBtYWRlLXVwIGtleSBmb3IgdGVzdHM=";
+pub const BACKEND: &str = "https://backend.test";
+pub const MINUTE: u64 = 60_000;
 pub const SOURCE: &str = "shop";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,6 +57,18 @@ pub enum Mishap {
     HangAfter,
 }
 
+/// What a destination does with an event.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reaction {
+    Take,
+    TakeIn(u64),
+    /// A queue fails the whole batch.
+    Answer(u16),
+    Hang,
+}
+
+type React = Box<dyn Fn(&Value) -> Reaction>;
+
 pub struct World {
     pub settings: RefCell<Value>,
     /// Each with its chance in a thousand.
@@ -63,12 +77,17 @@ pub struct World {
     pub database: Connection,
     /// When each mark was written.
     pub marks: RefCell<HashMap<String, i64>>,
+    /// Every event that reached a destination, and those that it took.
+    pub requests: RefCell<Vec<Value>>,
     pub handed_on: RefCell<Vec<Value>>,
+    pub reaction: RefCell<React>,
+    /// Each open connection of the ledger holds a clone.
+    pub connections: RefCell<Rc<()>>,
     pub alarm: Cell<Option<i64>>,
     pub logs: RefCell<Vec<String>>,
     pub started: Instant,
     seed: Cell<u64>,
-    edge: OnceCell<Edge>,
+    edge: RefCell<Option<Rc<Edge>>>,
     ledger: RefCell<Option<Rc<Ledger<Host>>>>,
     ledger_tasks: RefCell<Vec<AbortHandle>>,
 }
@@ -95,16 +114,19 @@ pub fn run<T>(seed: u64, settings: Value, story: impl AsyncFnOnce(Host) -> T) ->
             sabotage: Default::default(),
             database: Connection::open_in_memory().unwrap(),
             marks: Default::default(),
+            requests: Default::default(),
             handed_on: Default::default(),
+            reaction: RefCell::new(Box::new(|_| Reaction::Take)),
+            connections: Default::default(),
             alarm: Default::default(),
             logs: Default::default(),
             started: Instant::now(),
             seed: seed.into(),
-            edge: OnceCell::new(),
+            edge: Default::default(),
             ledger: Default::default(),
             ledger_tasks: Default::default(),
         }));
-        host.database.set_prepared_statement_cache_capacity(64);
+        host.database.set_prepared_statement_cache_capacity(128);
         let result = story(host.clone()).await;
         host.restart_ledger();
         result
@@ -133,11 +155,11 @@ impl Host {
     }
 
     pub async fn cron(&self) {
-        cron::run(self.edge(), self).await;
+        cron::run(&self.edge(), self).await;
     }
 
-    fn edge(&self) -> &Edge {
-        self.edge.get_or_init(|| Edge::new(self))
+    fn edge(&self) -> Rc<Edge> {
+        self.edge.borrow_mut().get_or_insert_with(|| Edge::new(self).into()).clone()
     }
 
     /// Runs work inside the ledger, where a restart ends it at its next await.
@@ -160,6 +182,75 @@ impl Host {
     pub fn restart_ledger(&self) {
         self.ledger_tasks.take().iter().for_each(AbortHandle::abort);
         self.ledger.take();
+        self.connections.take();
+    }
+
+    pub async fn deploy(&self, settings: Value) {
+        self.settings.replace(settings);
+        self.edge.take();
+        self.restart_ledger();
+        self.cron().await;
+    }
+
+    pub fn react(&self, reaction: impl Fn(&Value) -> Reaction + 'static) {
+        drop(self.reaction.replace(Box::new(reaction)));
+    }
+
+    /// Takes a method and what follows the source's path, such as `GET /events`.
+    pub async fn admin(&self, line: &str) -> Value {
+        let (method, path) = line.split_once(' ').unwrap();
+        let (url, token) = (
+            format!("https://worker.test/admin/sources/{SOURCE}{path}"),
+            format!("Bearer {SECRET}"),
+        );
+        let request = Request { method, url: &url, headers: &[("authorization", &token)] };
+        let (response, _) = routes::answer(&self.edge(), self, &request, Whole(b"", true)).await;
+        serde_json::from_slice(&response.body).unwrap()
+    }
+
+    pub async fn ledger(&self) -> Value {
+        self.admin("GET /").await["ledger"].take()
+    }
+
+    /// Every page of a list.
+    pub async fn events(&self, query: &str) -> Vec<Value> {
+        let (mut events, mut before) = (Vec::new(), json!(1_u64 << 40));
+        while !before.is_null() {
+            let mut page =
+                self.admin(&format!("GET /events?limit=200&before={before}&{query}")).await;
+            events.append(page["events"].as_array_mut().unwrap());
+            before = page["next"].take();
+        }
+        events
+    }
+
+    /// Delivers an event whose type is its id's letters, and whose customer is the first of them.
+    pub async fn send(&self, id: &str) {
+        assert_eq!(self.deliver(id, body(id).as_bytes()).await.status, 200);
+    }
+
+    /// Sends `<letters>0` and so on, one after another.
+    pub async fn send_many(&self, letters: &str, count: usize) {
+        for number in 0..count {
+            self.send(&format!("{letters}{number}")).await;
+        }
+    }
+
+    /// The ids that a destination has taken, in order.
+    pub fn taken(&self, destination: &str) -> Vec<String> {
+        let handed_on = self.handed_on.borrow();
+        let own = handed_on.iter().filter(|event| event["destination"] == destination);
+        own.map(|event| event["id"].as_str().unwrap().into()).collect()
+    }
+
+    /// Sends an event, and gives the milliseconds until a destination has taken it.
+    pub async fn time_to(&self, destination: &str, id: &str) -> i64 {
+        let sent = self.now();
+        self.send(id).await;
+        while !self.taken(destination).contains(&id.into()) && self.now() < sent + 600_000 {
+            self.sleep(10).await;
+        }
+        self.now() - sent
     }
 
     pub async fn deliver(&self, id: &str, body: &[u8]) -> Response {
@@ -169,7 +260,7 @@ impl Host {
         let headers = signed.header_pairs();
         let request =
             Request { method: "POST", url: "https://worker.test/hooks/shop", headers: &headers };
-        routes::answer(self.edge(), self, &request, Whole(body, false)).await.0
+        routes::answer(&self.edge(), self, &request, Whole(body, false)).await.0
     }
 
     pub fn count(&self, rows: &str) -> i64 {
@@ -181,6 +272,11 @@ impl Host {
     pub fn sources(&self) -> Value {
         json!({ SOURCE: *self.settings.borrow() })
     }
+}
+
+pub fn body(id: &str) -> String {
+    let kind = id.trim_end_matches(|c: char| c.is_ascii_digit());
+    json!({ "message_id": id, "type": kind, "customer": &id[..1] }).to_string()
 }
 
 struct Whole<'a>(&'a [u8], bool);

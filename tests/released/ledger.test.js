@@ -100,5 +100,6 @@ test("a new envelope has every field of release 1's, with the same value", async
   for (const id of ["first", "second", then.id]) {
     await send("audit", { id, headers: { "x-shop": "eu" } });
   }
+  await travel(now + MINUTE);
   assert.deepEqual(asThen(await worker.message(then.id), then), then);
 });

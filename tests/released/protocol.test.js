@@ -2,7 +2,9 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { standard } from "../support/deliveries.js";
 import { until } from "../support/until.js";
+import { startWorker } from "../support/workerd.js";
 import { edgeRequests, LARGE_BODY, openRecording, RECORDING, startReceiver } from "./setup.js";
 
 const { exchanges, time } = RECORDING;
@@ -109,4 +111,16 @@ test("this edge acknowledges nothing on a reply that it cannot be sure of", asyn
     reply = [text, { status }];
     assert.equal(parseInt(await edge.send("audit", {})), answer, text);
   }
+});
+
+test("events are not sent to the wrong place while settings with `to` spread", async (t) => {
+  const sources = { orders: { sender: "sursa", to: { billing: { queue: "EVENTS" } } } };
+  const ledger = await startWorker(t, sources);
+  await ledger.call("orders", exchanges.new.call);
+  assert.equal((await ledger.message("over the wire")).destination, "billing");
+
+  const release1 = (_, call) =>
+    new Response(null, call[0] === "[".charCodeAt(0) ? exchanges.new : exchanges.unreadable);
+  const edge = await startWorker(t, sources, { ledgers: release1 });
+  assert.equal(await edge.send("orders", standard({})), "503 unavailable");
 });

@@ -6,7 +6,6 @@ import Worker, { Ledger as RealLedger } from "../../build/index.js";
 
 let faults = {};
 const calls = {};
-let cursors;
 const realNow = Date.now;
 Date.now = () => faults.now ?? realNow() + (faults.skew ?? 0);
 
@@ -49,37 +48,46 @@ function wrap(env) {
   });
 }
 
-/** The rows that the ledger has read and written since the last call. */
-function takeRows() {
-  const sum = (field) => cursors?.reduce((total, cursor) => total + cursor[field], 0);
+/** By ledger, since the last look. Setting an alarm is billed as a row too. */
+const meters = new Map();
+
+function takeRows(id) {
+  const sum = (field) => meters.get(id)?.reduce((total, cursor) => total + cursor[field], 0);
   const rows = { read: sum("rowsRead"), written: sum("rowsWritten") };
-  cursors = [];
+  meters.set(id, []);
   return Response.json(rows);
 }
 
 export class Ledger {
   constructor(state, env) {
     const { storage } = state;
+    this.id = String(state.id);
     const [exec, setAlarm] = [storage.sql.exec.bind(storage.sql), storage.setAlarm.bind(storage)];
     storage.sql.exec = (statement, ...parameters) => {
       if (faults.sql && statement.includes(faults.sql)) throw new Error("SQLITE_FULL");
       const cursor = exec(statement, ...parameters);
-      cursors?.push(cursor);
+      meters.get(this.id)?.push(cursor);
       return cursor;
     };
-    storage.setAlarm = (at) => faulty("alarm", () => setAlarm(at - (faults.skew ?? 0)));
+    const getAlarm = storage.getAlarm.bind(storage);
+    storage.getAlarm = () => getAlarm().then((at) => at && at + (faults.skew ?? 0));
+    storage.setAlarm = (at) => {
+      meters.get(this.id)?.push({ rowsRead: 0, rowsWritten: 1 });
+      return faulty("alarm", () => setAlarm(at - (faults.skew ?? 0)));
+    };
     this.exec = exec;
     this.real = new RealLedger(state, wrap(env));
   }
 
   async fetch(request) {
-    if (request.url.endsWith("/rows")) return takeRows();
+    if (request.url.endsWith("/rows")) return takeRows(this.id);
     if (!request.url.endsWith("/sql")) return this.real.fetch(request);
     return Response.json(this.exec(await request.text()).toArray());
   }
 
-  alarm() {
-    return this.real.alarm();
+  async alarm() {
+    await this.real.alarm();
+    calls.rings = (calls.rings ?? 0) + 1;
   }
 }
 

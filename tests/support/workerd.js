@@ -1,18 +1,31 @@
 // Runs the built Worker on workerd, with real local KV, queue and ledger.
 
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { SECRET, standard } from "./deliveries.js";
+import { inspect } from "../../benches/inspector.js";
 import { until } from "./until.js";
 
 const compatibilityDate = /compatibility_date = "(.+)"/.exec(
   readFileSync("wrangler.toml", "utf8"),
 )[1];
 
-const CONSUMER = `export default {
-  async queue({ messages }, env) {
-    const body = JSON.stringify(messages.map((message) => message.body));
-    await env.TEST.fetch("http://test/", { method: "POST", body });
+// The user's side: a queue's consumer, a service and a workflow, which all report to the test.
+const CONSUMER = `import { WorkflowEntrypoint } from "cloudflare:workers";
+const report = (env, list) =>
+  env.TEST.fetch("http://test/", { method: "POST", body: JSON.stringify(list) }).then(() => {});
+export class Flow extends WorkflowEntrypoint {
+  async run({ instanceId, payload }, step) {
+    await step.do("report", () => report(this.env, [{ ...payload, instanceId }]));
+  }
+}
+export default {
+  queue: ({ messages }, env) => report(env, messages.map((message) => message.body)),
+  async fetch(request, env) {
+    const [headers, body] = [Object.fromEntries(request.headers), await request.text()];
+    await report(env, [{ id: headers["hooksill-id"], url: request.url, headers, body }]);
+    return new Response();
   },
 };`;
 
@@ -38,6 +51,7 @@ export async function startWorker(t, sources, options = {}) {
   const miniflare = new Miniflare(
     convertV4MiniflareOptions({
       cf: false,
+      inspectorPort: options.isInspected ? 0 : undefined,
       resourcePersistencePath: persist,
       handleStructuredLogs: ({ message }) => lines.push(message),
       workers: [
@@ -54,7 +68,10 @@ export async function startWorker(t, sources, options = {}) {
           kvNamespaces: kv ? ["SEEN"] : [],
           queueProducers: { EVENTS: "events" },
           durableObjects: { LEDGER: { className: "Ledger", useSQLite: true } },
-          serviceBindings: ledgers && { OUTSIDE: outside },
+          serviceBindings: { APP: "consumer", ...(ledgers && { OUTSIDE: outside }) },
+          workflows: options.hasWorkflow && {
+            FLOW: { name: "flow", className: "Flow", scriptName: "consumer" },
+          },
           unsafeDirectSockets: [{ host: "127.0.0.1" }],
         },
         {
@@ -108,6 +125,20 @@ export async function startWorker(t, sources, options = {}) {
     sql: (source, statement) => control(`/__sql/${source}`, statement),
     /** Calls a ledger as an edge would. */
     call: (source, body) => request(`/__call/${source}`, { method: "POST", body }),
+    /** The isolate's heap and buffers, less garbage. It needs `isInspected`. */
+    async liveBytes() {
+      const inspector = await inspect(miniflare);
+      await inspector.ask("HeapProfiler.collectGarbage");
+      const { usedSize, backingStorageSize } = await inspector.ask("Runtime.getHeapUsage");
+      inspector.close();
+      return usedSize + backingStorageSize;
+    },
+    /** Ends workerd as a power cut would. */
+    kill() {
+      const pid = execFileSync("pgrep", ["-P", String(process.pid), "-n", "workerd"]);
+      process.kill(Number(pid), "SIGKILL");
+      return stop();
+    },
     log: (matches) =>
       until(() =>
         lines

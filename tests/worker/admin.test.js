@@ -122,7 +122,7 @@ test("health, pause, filters, one event, replay and erasing", async (t) => {
     [(await admin("GET /events/1/body")).status, (await admin("POST /events/1/replay")).status],
     [404, 409],
   );
-  assert.equal((await worker.sql("usher", "SELECT * FROM bodies")).length, 2);
+  assert.equal((await worker.sql("usher", "SELECT * FROM log WHERE body NOT NULL")).length, 2);
   await worker.faults({ kvGet: "miss" });
   assert.equal(await worker.send("usher", standard({ id: "a" })), "200 duplicate");
 });
@@ -157,39 +157,4 @@ test("rejections are explained, and a flood of them costs one call to the ledger
   const { rejections } = await admin("GET /rejections");
   assert.equal(rejections.length, 20);
   assert.doesNotMatch(JSON.stringify(rejections), /private/);
-});
-
-test("with 100,000 events, status and each page read few rows", async (t) => {
-  const { worker, admin } = await start(t);
-  await admin("POST /pause");
-  await worker.sql(
-    "usher",
-    `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)
-    INSERT INTO events (key, id, type, received_at, headers, origin, size, token, stale, state, settled_at)
-    SELECT i, 'id' || i, iif(i % 5000, 'common', 'rare'), ${Date.now() - 100_000_000} + i * 1000, '{}', 'delivery', 0, '', 0,
-      iif(i % 9000, 'delivered', 'dead'), ${Date.now()} FROM n`,
-  );
-  const ago = (seconds) => new Date(Date.now() - seconds * 1000).toISOString();
-  const queries = [
-    "",
-    "before=500",
-    "state=dead",
-    "state=waiting",
-    "state=delivered&before=500",
-    "type=rare",
-    "type=common&state=dead",
-    "id=id77",
-  ];
-  queries.push(
-    `since=${ago(20)}`,
-    `until=${ago(90_000)}`,
-    `type=common&since=${ago(99_000)}&until=${ago(1000)}&before=5000`,
-  );
-  for (const path of ["/", ...queries.map((query) => `/events?${query}`)]) {
-    await worker.rows("usher");
-    assert.equal((await admin(`GET ${path}`)).status, 200);
-    const { read } = await worker.rows("usher");
-    t.diagnostic(`${read} rows: ${path}`);
-    assert.ok(read < 120, `${path} read ${read} rows`);
-  }
 });

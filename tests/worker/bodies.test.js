@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { request } from "node:http";
+import { connect } from "node:net";
 import { test } from "node:test";
 import { standard } from "../support/deliveries.js";
 import { until } from "../support/until.js";
@@ -123,10 +124,12 @@ test("the envelope has the documented fields, and no credential among its header
     "X-KB-Attempt": "1",
   };
   await worker.send("sursa", standard({ id: "evt_1", headers }));
-  const { key, receivedAt, headers: kept, ...rest } = await worker.message("evt_1");
+  const { key, idempotencyKey, receivedAt, headers: kept, ...rest } = await worker.message("evt_1");
   assert.deepEqual(rest, {
     version: 1,
     source: "sursa",
+    destination: "default",
+    tenant: null,
     id: "evt_1",
     type: "test",
     sequence: 1,
@@ -135,6 +138,7 @@ test("the envelope has the documented fields, and no credential among its header
     body: '{"type":"test"}',
   });
   assert.match(key, /^[0-9a-f]{64}$/);
+  assert.equal(idempotencyKey, key);
   assert.equal(new Date(receivedAt).toISOString(), receivedAt);
   assert.equal(kept["x-kb-attempt"], "1");
   assert.doesNotMatch(JSON.stringify(kept), /hidden|"host"|signature|content-length/);
@@ -166,6 +170,42 @@ test("large bodies past the isolate's room are shed with 503, and small ones are
     "503 busy",
   );
   assert.equal(await worker.send("usher", standard({})), "200 accepted");
+});
+
+test("uploads that stall give up their room to one that goes on", async (t) => {
+  const worker = await startWorker(t, { usher: { budget_ms: 25_000 } });
+  const stalled = Array.from({ length: 5 }, () => {
+    const headers = { "content-length": 5 * MIB };
+    const upload = request(`${worker.origin}/hooks/usher`, { method: "POST", headers });
+    t.after(() => upload.on("error", () => {}).destroy());
+    return upload;
+  });
+  const answers = stalled.map((upload) => once(upload, "response").catch(() => {}));
+  const almostAll = Buffer.alloc(5 * MIB - 1);
+  await Promise.all(stalled.map((upload) => new Promise((sent) => upload.write(almostAll, sent))));
+  const large = () => worker.send("usher", standard({ body: Buffer.alloc(4 * MIB) })).catch(String);
+  let accepted = 0;
+  await until(async () => (accepted += (await large()) === "200 accepted") === 5, 5000);
+  assert.equal((await Promise.race(answers))[0].statusCode, 503);
+});
+
+test("a body that comes a byte at a time takes no more memory than its size", async (t) => {
+  const worker = await startWorker(t, { usher: { budget_ms: 25_000 } }, { isInspected: true });
+  const { headers, body } = standard({ body: randomBytes(30_000).toString("hex") });
+  const { hostname: host, port } = new URL(worker.origin);
+  const socket = connect({ host, port });
+  t.after(() => socket.destroy());
+  const lines = Object.entries({ host, "transfer-encoding": "chunked", ...headers });
+  socket.write(
+    `POST /hooks/usher HTTP/1.1\r\n${lines.map((line) => line.join(": ")).join("\r\n")}\r\n\r\n`,
+  );
+  socket.write(body.replace(/./g, "1\r\n$&\r\n"));
+  // The chunks are read long before this many requests have been answered in turn.
+  for (let other = 0; other < 50; other++) await worker.send("usher", standard({}));
+  assert.ok((await worker.liveBytes()) < 20 * MIB);
+  socket.write("0\r\n\r\n");
+  assert.match(String(await once(socket, "data")), /^HTTP\/1.1 200/);
+  assert.equal((await worker.message(headers["webhook-id"])).body, body);
 });
 
 test("Web Crypto and wasm agree with standardwebhooks where one takes over from the other", async (t) => {

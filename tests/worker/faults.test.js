@@ -46,7 +46,7 @@ for (const [faults, answer, retried] of [
   [{ ledger: "fail" }, "503 unavailable", "200 accepted"],
   [{ ledger: "hang" }, "503 out_of_time", "200 accepted"],
   [{ ledger: "fail after" }, "503 unavailable", "200 duplicate"],
-  [{ sql: "INSERT INTO bodies" }, "503 unavailable", "200 accepted"],
+  [{ sql: "INSERT INTO log" }, "503 unavailable", "200 accepted"],
   [{ sql: "CREATE INDEX" }, "503 unavailable", "200 accepted"],
   [{ alarm: "fail" }, "503 unavailable", "200 duplicate"],
 ]) {
@@ -85,8 +85,9 @@ test("the cron recovers an event whose alarm was lost", async (t) => {
   await worker.faults({ queue: "fail", alarm: "miss" });
   const delivery = standard({});
   await worker.send("usher", delivery);
-  await until(async () => (await worker.calls()).alarm === 2);
-  await worker.faults({});
+  // The first two waits are slept through, and the third needs the alarm.
+  await until(async () => (await worker.calls()).queue >= 2 && (await worker.calls()).alarm >= 2);
+  await worker.faults({ skew: 60_000 });
   await worker.cron();
   await worker.message(delivery.id);
 });
@@ -96,15 +97,15 @@ test("old bodies and ids are pruned, and a sequence is never used again", async 
   const count = async (table) =>
     (await worker.sql("usher", `SELECT count(*) AS n FROM ${table}`))[0].n;
   await worker.flush("usher");
-  await until(async () => (await count("events WHERE state = 'delivered'")) === 1);
+  await until(async () => (await count("journal")) === 1);
   for (const [days, table, events] of [
-    [15, "bodies", 1],
-    [36, "events", 0],
+    [15, "log WHERE body NOT NULL", 1],
+    [36, "log", 0],
   ]) {
     await worker.faults({ skew: days * 86_400_000 });
     await worker.cron();
     await until(async () => (await count(table)) === 0);
-    assert.equal(await count("events"), events);
+    assert.equal(await count("log"), events);
   }
   await worker.faults({});
   await worker.flush("usher");

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { adminOf, VARS } from "../support/backend.js";
 import { standard } from "../support/deliveries.js";
+import { scratch } from "../support/scratch.js";
 import { serve } from "../support/server.js";
 import { until } from "../support/until.js";
 import { startWorker } from "../support/workerd.js";
@@ -140,3 +141,46 @@ test("a failure is visible, and the checkpoint stays until a whole pass has work
   assert.equal((await admin(`POST /reconcile?since=${after(-700).toISOString()}`)).admitted, 1);
   assert.ok(!worker.lines.join().includes("api-key"));
 });
+
+for (const kv of [true, false]) {
+  test(`what passed through KV is not admitted again, ${kv ? "with" : "without"} KV after`, async (t) => {
+    const [persist, vars, start] = [scratch(), { ...VARS, SHOP_API_KEY: "key" }, Date.now()];
+    const at = (minutes) => new Date(start + minutes * MINUTE);
+    const data = [
+      ["passed", 10],
+      ["lost", 11],
+      ["after", 70],
+    ].map(([id, minutes]) => ({ id, type: "t", created_at: at(minutes) }));
+    const url = await serve(t, (_, response) =>
+      response.end(JSON.stringify({ data, has_more: false })),
+    );
+
+    const before = await startWorker(
+      t,
+      { shop: { sender: "sursa", dedupe: "kv" } },
+      { persist, vars },
+    );
+    await before.cron();
+    await before.faults({ skew: 10 * MINUTE });
+    await before.send("shop", standard({ id: "passed", time: at(10) }));
+    await before.stop();
+
+    const after = await startWorker(
+      t,
+      { shop: { sender: "sursa", feed: { url } } },
+      { persist, vars, kv },
+    );
+    const admin = adminOf(after, "shop");
+    await after.faults({ skew: 60 * MINUTE });
+    await until(async () => (await admin("GET /")).ledger.feed);
+    await after.faults({ skew: 90 * MINUTE });
+    await admin("POST /reconcile");
+    // Only KV can tell what is missing from before the change.
+    if (kv) await admin(`POST /reconcile?since=${at(0).toISOString()}`);
+    const { events } = await admin("GET /events");
+    assert.deepEqual(
+      events.map(({ id }) => id),
+      kv ? ["lost", "after"] : ["after"],
+    );
+  });
+}

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { test } from "node:test";
 import { Webhook } from "standardwebhooks";
@@ -176,7 +175,6 @@ test("after a SIGKILL in mid-burst, every acknowledged event arrives in order, u
   const persist = scratch();
   const slow = () => new Promise((resolve) => setTimeout(resolve, 50, 200));
   const { backend, worker, sources } = await start(t, { order: "arrival" }, slow, { persist });
-  const workerd = Number(execFileSync("pgrep", ["-P", String(process.pid), "-n", "workerd"]));
   const acknowledged = [];
   let stopped;
   const sender = async (lane) => {
@@ -185,8 +183,7 @@ test("after a SIGKILL in mid-burst, every acknowledged event arrives in order, u
       if ((await worker.send("shop", standard({ id })).catch(() => {})) === "200 accepted")
         acknowledged.push(id);
       if (acknowledged.length < 120 || stopped) continue;
-      process.kill(workerd, "SIGKILL");
-      stopped = worker.stop();
+      stopped = worker.kill();
     }
   };
   await Promise.all(["a", "b", "c", "d"].map(sender));

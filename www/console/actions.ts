@@ -62,7 +62,8 @@ export const reconcile = (source: string) =>
 
 export const replayEvent = (source: string, sequence: number) =>
   act("replay", async () => {
-    const text = "It is handed over again under the same key, and its retries start anew.";
+    const text =
+      "It is handed over again under the same key, so a consumer that dedupes may drop it. To have it run again, use hooksill replay --as-new.";
     if (!(await confirmed("Replay this event?", "Replay", text))) return;
     await request("POST", [source, "events", sequence, "replay"]);
     return "Replayed 1 event";
@@ -72,7 +73,8 @@ export const replayMatching = (source: string, filter: Filter) =>
   act("finish the replay", async () => {
     const { replayed, skipped } = await replayPages(source, filter, true);
     const skips =
-      skipped > 0 && `This skips ${count(skipped, "event")}, waiting or without a body.`;
+      skipped > 0 &&
+      `This skips ${count(skipped, "event")}, waiting, not wanted or without a body.`;
     if (replayed === 0) return say("warn", `Nothing to replay. ${skips || "No event matches."}`);
     fill(byId("outcome"));
     const terms = Object.entries(filter).map(([key, value]) =>

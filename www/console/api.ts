@@ -1,6 +1,6 @@
 // The token lives in this module, and leaves it only as a header to this origin.
 
-import type { Health, SourceList } from "../../npm/shared/admin-replies.js";
+import type { EventPage, Health, SourceList } from "../../npm/shared/admin-replies.js";
 
 type Query = Record<string, string | number | boolean | null | undefined>;
 
@@ -51,4 +51,17 @@ export async function call<Reply>(...args: Parameters<typeof request>): Promise<
 
 export async function listSources(): Promise<Health[]> {
   return (await call<SourceList>("GET", [])).sources;
+}
+
+/** A search of a large ledger takes several calls, each of which may find nothing. */
+export async function listEvents(source: string, query: Query, limit: number): Promise<EventPage> {
+  const events = [];
+  let { before } = query;
+  for (;;) {
+    const rest: Query = { ...query, before, limit: limit - events.length };
+    const page = await call<EventPage>("GET", [source, "events"], rest);
+    events.push(...page.events);
+    if (page.next === null || events.length >= limit) return { events, next: page.next };
+    before = page.next;
+  }
 }

@@ -8,11 +8,12 @@ import { count, size } from "../shared/words.js";
 import { downloadBody, eraseBody, replayEvent } from "./actions.js";
 import { call } from "./api.js";
 import { Region } from "./region.js";
-import type { Attempt, EventDetail } from "../../npm/shared/admin-replies.js";
+import type { Attempt, EventDetail, HandOver } from "../../npm/shared/admin-replies.js";
+import { DEFAULT_DESTINATION } from "../../npm/verify/wasm/from-rust.js";
 import { actions, badge, button, empty, fromNow, stored, time, TONES } from "./widgets.js";
 
 const SHOWN_CHARACTERS = 100_000;
-const TITLES = { waiting: "Waiting", delivered: "Delivered", dead: "Dead" };
+const TITLES = { waiting: "Waiting", delivered: "Delivered", dead: "Dead", skipped: "Skipped" };
 const ORIGINS = { delivery: "A delivery", feed: "The feed", replay: "A replay" };
 const detail = new Region("event", "the event");
 
@@ -30,9 +31,12 @@ export function showEvent(source: string, sequence: number): void {
     ),
     facts(event),
     event.hasBody && part(controls(source, event)),
+    isRouted(event) && titled("Destinations", ...Object.entries(event.destinations).map(handOver)),
     titled(
       "Attempts",
-      ...(event.attempts.length > 0 ? event.attempts.map(attempt) : [hint("None yet.")]),
+      ...(event.attempts.length > 0
+        ? event.attempts.map((one) => attempt(one, isRouted(event)))
+        : [hint("None yet.")]),
     ),
     titled(`Body, ${size(event.size)}`, ...body(event)),
     headers(event),
@@ -45,6 +49,7 @@ const titled = (title: string, ...children: Child[]) => part(element("h3", {}, t
 function fate({ state, attempts, dueAt, hasBody }: EventDetail): string {
   const last = attempts.at(-1);
   if (state === "delivered") return `It was handed over${last ? ` ${fromNow(last.at)}` : ""}.`;
+  if (state === "skipped") return "No destination wanted it.";
   if (state === "dead")
     return `It was not handed over, and will not be tried again${hasBody ? " unless you replay it" : ""}.`;
   return dueAt && Date.parse(dueAt) > Date.now()
@@ -64,23 +69,43 @@ function facts(event: EventDetail): HTMLElement {
   );
 }
 
-function controls(source: string, { sequence, state }: EventDetail): HTMLElement {
+function controls(source: string, { sequence, state, destinations }: EventDetail): HTMLElement {
   const settled = state !== "waiting";
+  const isOwed = Object.values(destinations).some((to) => to.state === "waiting");
   return actions(
     settled &&
       button("replay", "Replay…", () => replayEvent(source, sequence), {
         class: state === "dead" ? "primary" : "",
       }),
     button("download", "Download body", () => downloadBody(source, sequence)),
-    settled && button("erase", "Erase body…", () => eraseBody(source, sequence)),
+    !isOwed && button("erase", "Erase body…", () => eraseBody(source, sequence)),
   );
 }
 
-function attempt({ at, ok, status, ms, detail }: Attempt): HTMLElement {
+/** Whether it is worth saying which destination is meant. */
+const isRouted = ({ destinations }: EventDetail) =>
+  Object.keys(destinations).some((name) => name !== DEFAULT_DESTINATION);
+
+function handOver([name, { state, dueAt }]: [string, HandOver]): HTMLElement {
+  const next = dueAt && Date.parse(dueAt) > Date.now() && hint(`next try ${fromNow(dueAt)}`);
+  return element(
+    "div",
+    { class: "actions" },
+    badge(TONES[state], state),
+    stored(name),
+    next || false,
+  );
+}
+
+function attempt(
+  { at, destination, ok, status, ms, detail }: Attempt,
+  isNamed: boolean,
+): HTMLElement {
   return element(
     "div",
     { class: "attempt actions" },
     badge(ok ? "good" : "bad", status ? `HTTP ${status}` : ok ? "Taken" : "Failed"),
+    isNamed && stored(destination),
     time(at),
     hint(`${ms} ms`),
     !!detail && stored(detail),
@@ -105,6 +130,6 @@ function body({ hasBody, body: text, bodyBase64 }: EventDetail): Child[] {
 }
 
 function headers(event: EventDetail): Child {
-  const lines = Object.entries(event.headers ?? {}).map(([name, value]) => `${name}: ${value}`);
+  const lines = Object.entries(event.headers).map(([name, value]) => `${name}: ${value}`);
   return lines.length > 0 && titled("Headers", codeBlock(lines.join("\n")));
 }

@@ -2,7 +2,7 @@
 
 import { byId, type Child, element, onClick } from "../shared/dom.js";
 import { replayMatching } from "./actions.js";
-import { call } from "./api.js";
+import { listEvents } from "./api.js";
 import { showEvent, showNoEvent } from "./event.js";
 import { Region } from "./region.js";
 import type { EventPage, Filter, EventSummary } from "../../npm/shared/admin-replies.js";
@@ -68,8 +68,8 @@ function turnTo(pages: number[]): void {
 }
 
 function load(): void {
-  const query = { ...filter, limit: PAGE_SIZE, before: cursors.at(-1) };
-  const get = () => call<EventPage>("GET", [source, "events"], query);
+  const query = { ...filter, before: cursors.at(-1) };
+  const get = () => listEvents(source, query, PAGE_SIZE);
   void list.load(JSON.stringify([source, query]), get, page);
 }
 
@@ -89,7 +89,7 @@ function page({ events, next }: EventPage): Child[] {
       filtered
         ? empty(
             "No event matches",
-            "A type or an id must match exactly. A delivery that was refused is under Rejections.",
+            "An id must match exactly, and so must a type unless it ends in *. A delivery that was refused is under Rejections.",
           )
         : empty(
             "No events yet",

@@ -4,10 +4,10 @@
 import { byId, type Child, field, onClick } from "../shared/dom.js";
 import { part } from "../shared/parts.js";
 import { banner } from "../shared/verdict.js";
-import { call, listSources } from "./api.js";
+import { listEvents, listSources } from "./api.js";
 import { eventLedger } from "./health.js";
 import { Region } from "./region.js";
-import type { EventPage, Health, EventSummary } from "../../npm/shared/admin-replies.js";
+import type { Health, EventSummary } from "../../npm/shared/admin-replies.js";
 import { adopt, choose } from "./sources.js";
 import { actions, button, fromNow, onSubmit } from "./widgets.js";
 
@@ -43,8 +43,7 @@ const forgetSearch = () => found.show();
 async function search(id: string): Promise<Search[]> {
   const searchOne = async (health: Health) => {
     const page =
-      eventLedger(health) &&
-      (await call<EventPage>("GET", [health.source, "events"], { id }).catch(() => null));
+      eventLedger(health) && (await listEvents(health.source, { id }, 1).catch(() => null));
     return { health, events: page?.events };
   };
   return Promise.all((await listSources()).map(searchOne));

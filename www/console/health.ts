@@ -4,8 +4,21 @@ import { type Child, element, type Tone } from "../shared/dom.js";
 import { fact, part } from "../shared/parts.js";
 import { count, size } from "../shared/words.js";
 import { reconcile, setPaused } from "./actions.js";
-import type { FeedResult, Health, LedgerHealth, State } from "../../npm/shared/admin-replies.js";
+import type {
+  Counts,
+  FeedResult,
+  Health,
+  LedgerHealth,
+  State,
+} from "../../npm/shared/admin-replies.js";
 import { actions, button, fromNow, note, TONES } from "./widgets.js";
+
+const ROUTES: Record<string, string> = {
+  queue: "sent to the queue",
+  forward: "forwarded",
+  service: "sent to a service",
+  workflow: "sent to a workflow",
+};
 
 /** The ledger, if events go through it. A `kv` source's holds only rejections. */
 export const eventLedger = ({ dedupe, ledger }: Health) => (dedupe === "kv" ? null : ledger);
@@ -27,12 +40,15 @@ export function condition(health: Health): [Tone, string] {
 }
 
 export function healthCard(health: Health, showState: (state: State) => void): Child[] {
-  const { source, sender, destination } = health;
+  const { source, sender, destination, destinations } = health;
   const ledger = eventLedger(health);
+  const names = Object.keys(destinations);
   const route = [
     `/hooks/${source}`,
     sender && `signed as ${sender}`,
-    destination && (destination === "queue" ? "sent to the queue" : "forwarded"),
+    destination && names.length === 1
+      ? ROUTES[destination]
+      : names.length > 0 && `sent to ${names.join(", ")}`,
   ];
   const warnings = warningsOf(health).filter(Boolean);
   return [
@@ -68,7 +84,7 @@ function warningsOf({ mistake, dedupe, ledgerError, ledger }: Health): Child[] {
     !!ledger?.heldUntil &&
       note(
         "warn",
-        `The destination is failing, so events are held. The next try is ${fromNow(ledger.heldUntil)}.`,
+        `A destination is failing, so its events are held. The next try is ${fromNow(ledger.heldUntil)}.`,
       ),
     !!ledger?.feed?.error && note("warn", `The feed could not be read: ${ledger.feed.error}`),
   ];
@@ -80,7 +96,7 @@ function figures(
   showState: (state: State) => void,
 ): HTMLElement {
   const { counts, oldestWaitingAt, previousSecretNeededAt: neededAt } = ledger;
-  const total = (name: string, state: State, hint?: Child) => {
+  const total = (name: string, state: keyof Counts, hint?: Child) => {
     const amount = counts[state].toLocaleString("en");
     const link = button(`count-${state}`, amount, () => showState(state), {
       class: "link",

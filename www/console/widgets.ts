@@ -5,7 +5,12 @@ import { visible } from "../shared/visible.js";
 import { duration, sentence } from "../shared/words.js";
 import type { State } from "../../npm/shared/admin-replies.js";
 
-export const TONES: Record<State, Tone> = { waiting: "warn", delivered: "good", dead: "bad" };
+export const TONES: Record<State, Tone> = {
+  waiting: "warn",
+  delivered: "good",
+  dead: "bad",
+  skipped: "neutral",
+};
 
 const clock = new Intl.DateTimeFormat("en", {
   month: "short",

@@ -1,27 +1,41 @@
-//! Where a source's events go, in what order, and how often that is tried.
+//! A source's destinations: which events each wants, in what order, and how hard it is pressed.
 
-use crate::{Env, SetupError, secrets, url::outgoing_url};
+use crate::{
+    Env, Filter, SetupError, Target, filter,
+    name::{NAME_FORM, is_name},
+    target::{KINDS, REQUEST_KEYS},
+};
 use hooksill_core::{
+    Sender,
     fields::{self, Fields, Mistake},
-    forward::Forwarder,
+    forward::DEFAULT_DESTINATION,
     json::Pointer,
 };
+use serde_json::Value;
+
+/// Cloudflare's limit on the connections of one ledger that wait at once.
+pub const CONNECTIONS: usize = 6;
+const MAX_DESTINATIONS: usize = 20;
 
 /// Seconds; a little over three days in all.
-pub(crate) const DEFAULT_RETRY: [u64; 13] =
+const DEFAULT_RETRY: [u64; 13] =
     [2, 10, 30, 120, 600, 1800, 3600, 7200, 14_400, 28_800, 43_200, 86_400, 86_400];
+/// Cloudflare's limit on the instances of one workflow that start in a second.
+const WORKFLOW_RATE: f64 = 100.0;
 
-pub enum Destination {
-    /// The producer's binding.
-    Queue(String),
-    Forward(Box<Forward>),
-}
-
-pub struct Forward {
-    pub url: String,
-    pub timeout_ms: u64,
+pub struct Destination {
+    pub name: String,
+    pub target: Target,
+    pub filter: Filter,
+    pub skip_stale: bool,
+    /// Seconds to wait after each failure, until the event is dead. `None` never gives up.
+    pub retry: Option<Vec<u64>>,
     pub order: Option<Order>,
-    pub forwarder: Forwarder,
+    /// Calls at once: its share of [`CONNECTIONS`].
+    pub places: usize,
+    /// Events a second.
+    pub rate: Option<f64>,
+    concurrency: Option<usize>,
 }
 
 pub enum Order {
@@ -29,37 +43,109 @@ pub enum Order {
     By(Pointer),
 }
 
-impl Destination {
-    pub(crate) fn read(source: &str, fields: Fields, env: &impl Env) -> Result<Self, SetupError> {
-        let queue = fields.text("queue")?;
-        let Some(url) = fields.nested("forward", outgoing_url)? else {
-            if fields.get("order").is_some() {
-                return Err(SetupError::mistake(
-                    "order",
-                    "needs `forward`, because Queues keep no order",
-                ));
-            }
-            if fields.get("forward_timeout_ms").is_some() {
-                return Err(SetupError::mistake(
-                    "forward_timeout_ms",
-                    "needs `forward`; set that, or remove this",
-                ));
-            }
-            return Ok(Self::Queue(queue.unwrap_or("EVENTS").trim().into()));
-        };
-        if queue.is_some() {
-            return Err(SetupError::mistake("queue", "cannot go with `forward`; remove one"));
+/// The keys of a destination, but for its filter.
+pub(crate) fn keys() -> Vec<&'static str> {
+    [&KINDS[..], &REQUEST_KEYS, &["retry", "concurrency", "rate", "skip_stale"]].concat()
+}
+
+/// What a destination's settings are read against.
+pub(crate) struct Reader<'a, E> {
+    pub source: &'a str,
+    pub sender: &'a Sender,
+    pub env: &'a E,
+}
+
+impl<E: Env> Reader<'_, E> {
+    /// The destinations of the source with these `fields`, which leaves them `connections`.
+    pub fn all(&self, fields: Fields, connections: usize) -> Result<Vec<Destination>, SetupError> {
+        let named = fields.nested("to", |to| {
+            let table =
+                to.as_object().filter(|table| (1..=MAX_DESTINATIONS).contains(&table.len()));
+            let form = format!("must have 1 to {MAX_DESTINATIONS} tables, such as [….to.billing]");
+            table.ok_or_else(|| Mistake::new("", form))
+        })?;
+        let mut all = Vec::new();
+        if named.is_none() || keys().iter().any(|key| fields.get(key).is_some()) {
+            all.push(self.one(DEFAULT_DESTINATION, fields, Filter::EVERYTHING)?);
         }
-        let (name, secret) = secrets::forward_secret(source, env)?;
-        let unusable = "must be a random key in base64; make one with \
-            `echo whsec_$(openssl rand -base64 32)`";
-        Ok(Self::Forward(Box::new(Forward {
-            url,
-            timeout_ms: fields.number("forward_timeout_ms", 100..=60_000)?.unwrap_or(15_000),
-            order: fields.text("order")?.map(order).transpose()?,
-            forwarder: Forwarder::new(secret).map_err(|_| Mistake::new(&name, unusable))?,
-        })))
+        for (name, settings) in named.into_iter().flatten() {
+            let is_taken = all.iter().any(|other| other.name == *name);
+            let destination = if is_taken {
+                Err(SetupError::mistake(
+                    "",
+                    "is also described by the source's own keys; rename it",
+                ))
+            } else {
+                self.named(name, settings)
+            };
+            all.push(destination.map_err(|error| error.within(name).within("to"))?);
+        }
+        share_out(&mut all, connections);
+        Ok(all)
     }
+
+    fn named(&self, name: &str, settings: &Value) -> Result<Destination, SetupError> {
+        if !is_name(name) {
+            return Err(SetupError::mistake("", format!("must be named with {NAME_FORM}")));
+        }
+        let fields = Fields::open(settings, &[&keys()[..], &filter::KEYS].concat())?;
+        if KINDS.iter().all(|kind| fields.get(kind).is_none()) {
+            return Err(SetupError::mistake("", format!("needs one of {}", KINDS.join(", "))));
+        }
+        self.one(name, fields, Filter::read(fields, self.sender)?)
+    }
+
+    fn one(&self, name: &str, fields: Fields, filter: Filter) -> Result<Destination, SetupError> {
+        let target = Target::read(self.source, fields, self.env)?;
+        let skip_stale = fields.flag("skip_stale")?.unwrap_or(false);
+        if skip_stale && self.sender.versions.is_none() {
+            return Err(SetupError::mistake("skip_stale", "needs a sender with `versions`"));
+        }
+        let retry = match (fields.get("retry"), &target) {
+            (Some(_), _) => {
+                Some(fields.list("retry", |wait| fields::number(wait, &(0..=7 * 86_400)))?)
+            }
+            (None, Target::Forward(_)) => Some(DEFAULT_RETRY.into()),
+            (None, Target::Queue(_) | Target::Workflow(_)) => None,
+        };
+        let most = matches!(target, Target::Workflow(_)).then_some(WORKFLOW_RATE);
+        Ok(Destination {
+            name: name.into(),
+            filter,
+            skip_stale,
+            retry,
+            order: fields.text("order")?.map(order).transpose()?,
+            places: 1,
+            rate: fields.nested("rate", rate)?.or(most),
+            concurrency: fields.number("concurrency", 1..=100)?.map(|calls| calls as usize),
+            target,
+        })
+    }
+}
+
+/// Shares are fixed, so that a destination that hangs cannot hold another's connection. Each has
+/// one; the rest go in turn to those that set `concurrency`, and then to the others.
+fn share_out(all: &mut [Destination], connections: usize) {
+    let wanted = |destination: &Destination| match (&destination.order, &destination.target) {
+        (Some(Order::Arrival), _) => 1,
+        (_, Target::Forward(_)) => destination.concurrency.unwrap_or(CONNECTIONS),
+        // One batch at a time, so that the next fills up meanwhile.
+        _ => destination.concurrency.unwrap_or(1),
+    };
+    for _ in all.len()..connections {
+        let short = all.iter_mut().filter(|destination| destination.places < wanted(destination));
+        if let Some(next) = short.min_by_key(|to| (to.concurrency.is_none(), to.places)) {
+            next.places += 1;
+        }
+    }
+}
+
+fn rate(value: &Value) -> fields::Result<f64> {
+    let problem = "must be a number from 0.001 to 10000, without quotes";
+    value
+        .as_f64()
+        .filter(|rate| (0.001..=1e4).contains(rate))
+        .ok_or_else(|| Mistake::new("", problem))
 }
 
 fn order(text: &str) -> fields::Result<Order> {

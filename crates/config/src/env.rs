@@ -1,3 +1,4 @@
+use hooksill_core::fields::{self, Mistake};
 use serde_json::Value;
 
 /// The Worker's variables, secrets and bindings.
@@ -11,4 +12,20 @@ pub trait Env {
     fn secret(&self, name: &str) -> Option<String> {
         self.var(name)?.as_str().filter(|text| !text.trim().is_empty()).map(String::from)
     }
+}
+
+/// The setting `key` needs a binding, from this `table` of wrangler's.
+pub(crate) fn check_binding(
+    env: &impl Env,
+    key: &str,
+    binding: &str,
+    table: &str,
+) -> fields::Result<()> {
+    if env.has_binding(binding) {
+        return Ok(());
+    }
+    Err(Mistake::new(
+        key,
+        format!("needs the binding {binding}; add it to [[{table}]] in wrangler.toml"),
+    ))
 }

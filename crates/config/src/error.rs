@@ -6,12 +6,26 @@ pub enum SetupError {
     #[error("`{0}` is not set; run `npx wrangler secret put {0}`")]
     UnsetSecret(String),
     #[error(transparent)]
+    WrongSecret(Mistake),
+    #[error(transparent)]
     Mistake(#[from] Mistake),
 }
 
 impl SetupError {
     pub(crate) fn mistake(key: &str, problem: impl Into<String>) -> Self {
         Mistake::new(key, problem).into()
+    }
+
+    pub(crate) fn secret(name: &str, problem: &str) -> Self {
+        Self::WrongSecret(Mistake::new(name, problem))
+    }
+
+    /// The same error, seen from the table that holds `parent`. A secret is in no table.
+    pub(crate) fn within(self, parent: &str) -> Self {
+        match self {
+            Self::Mistake(mistake) => mistake.within(parent).into(),
+            other => other,
+        }
     }
 
     pub(crate) fn in_sender(error: Error) -> Self {

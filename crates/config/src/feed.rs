@@ -1,6 +1,9 @@
 //! A sender's event feed.
 
-use crate::url::outgoing_url;
+use crate::{
+    filter::{TypePattern, type_pattern},
+    url::outgoing_url,
+};
 use hooksill_core::{
     Sender,
     fields::{self, Fields, Mistake},
@@ -97,20 +100,6 @@ impl Feed {
     }
 
     pub fn wants(&self, kind: &str) -> bool {
-        let matches = |pattern: &String| {
-            pattern.strip_suffix('*').map_or(kind == pattern, |start| kind.starts_with(start))
-        };
-        self.types.is_empty() || self.types.iter().any(matches)
+        self.types.is_empty() || self.types.iter().any(|pattern| TypePattern(pattern).matches(kind))
     }
-}
-
-fn type_pattern(value: &Value) -> fields::Result<String> {
-    let pattern = value.as_str().unwrap_or("").trim();
-    if pattern.is_empty() || pattern.trim_end_matches('*').contains(['*', ',', ' ']) {
-        return Err(Mistake::new(
-            "",
-            "must list types one by one, such as [\"card.*\", \"user.created\"]",
-        ));
-    }
-    Ok(pattern.into())
 }

@@ -31,7 +31,7 @@ impl Ready {
                 secrets::unset(name, WEBHOOK_SECRET)
             }
             Error::InvalidSecret { index, problem } => {
-                SetupError::mistake(&names[index.min(1)], problem)
+                SetupError::secret(&names[index.min(1)], problem)
             }
             other => SetupError::in_sender(other),
         })?;

@@ -38,7 +38,7 @@ pub fn api_key(source: &str, env: &impl Env) -> Result<String, SetupError> {
 /// `None` switches the admin API off.
 pub fn admin_token(env: &impl Env) -> Result<Option<String>, SetupError> {
     match bearer_token(ADMIN_TOKEN, env)? {
-        Some(token) if token.len() < 32 => Err(SetupError::mistake(
+        Some(token) if token.len() < 32 => Err(SetupError::secret(
             ADMIN_TOKEN,
             "must have 32 characters or more; make one with `openssl rand -hex 32`",
         )),
@@ -52,7 +52,7 @@ pub fn bearer_token(name: &str, env: &impl Env) -> Result<Option<String>, SetupE
     let token = tidy_token(&secret);
     if !token.bytes().all(|byte| byte.is_ascii_graphic()) {
         let problem = "must be one word of ASCII, or HTTP cannot carry it; copy it again";
-        return Err(SetupError::mistake(name, problem));
+        return Err(SetupError::secret(name, problem));
     }
     Ok(Some(token.into()))
 }

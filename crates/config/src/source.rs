@@ -1,14 +1,15 @@
 //! One configured endpoint: `[vars.SOURCES.<name>]`.
 
 use crate::{
-    Destination, Env, Feed, SetupError, Versions, destination::DEFAULT_RETRY, secrets,
+    Destination, Env, Feed, Filter, SetupError, Versions,
+    destination::{self, CONNECTIONS},
+    env::check_binding,
+    filter,
+    name::{NAME_FORM, is_name},
+    secrets,
     url::public_url,
 };
-use hooksill_core::{
-    Options, Sender,
-    fields::{self, Fields, Mistake},
-    limits,
-};
+use hooksill_core::{Options, Sender, fields::Fields, limits};
 use serde_json::Value;
 
 /// The most that `max_body_bytes` can be.
@@ -16,25 +17,21 @@ pub const MAX_BODY_BYTES: u64 = 25 * 1024 * 1024;
 /// Cloudflare ends work 30 s after a client leaves.
 const MAX_BUDGET_MS: u64 = 25_000;
 
-pub const NAME_FORM: &str = "1 to 64 letters, digits, - and _";
-
-const KEYS: [&str; 15] = [
+const KEYS: [&str; 11] = [
     "sender",
     "tolerance",
     "budget_ms",
     "max_body_bytes",
-    "queue",
     "dedupe",
     "dedupe_days",
     "keep_days",
     "url",
     "endpoint_id",
-    "forward",
-    "forward_timeout_ms",
-    "retry",
-    "order",
+    "to",
     "feed",
 ];
+const LEDGER_KEYS: [&str; 9] =
+    ["to", "forward", "service", "workflow", "retry", "concurrency", "rate", "skip_stale", "feed"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dedupe {
@@ -49,9 +46,9 @@ pub struct Source {
     pub url: Option<String>,
     pub budget_ms: u64,
     pub max_body_bytes: usize,
-    pub destination: Destination,
-    /// Seconds to wait after each failure, until the event is dead. `None` never gives up.
-    pub retry: Option<Vec<u64>>,
+    pub filter: Filter,
+    /// At least one. With `Dedupe::Kv` it is one queue.
+    pub destinations: Vec<Destination>,
     pub feed: Option<Feed>,
     pub versions: Option<Versions>,
     pub dedupe: Dedupe,
@@ -64,7 +61,8 @@ impl Source {
         if !is_name(name) {
             return Err(SetupError::mistake("SOURCES", format!("names must be {NAME_FORM}")));
         }
-        let fields = Fields::open(settings, &KEYS).map_err(|mistake| {
+        let keys = [&KEYS[..], &filter::KEYS, &destination::keys()].concat();
+        let fields = Fields::open(settings, &keys).map_err(|mistake| {
             if settings.is_object() { mistake } else { mistake.within(name).within("SOURCES") }
         })?;
         let sender =
@@ -72,21 +70,18 @@ impl Source {
         // The margin is for the network, which the sender's deadline includes.
         let budget_ms = (sender.deadline_ms * 4 / 5).min(MAX_BUDGET_MS);
         let dedupe = fields.choice("dedupe", &[("exact", Dedupe::Exact), ("kv", Dedupe::Kv)])?;
-        if dedupe == Some(Dedupe::Kv) {
-            let is_set = |key: &&str| fields.get(key).is_some_and(|value| value != false);
-            if let Some(key) = ["forward", "retry", "feed"].into_iter().find(is_set) {
-                let problem = "needs the ledger; remove it, or `dedupe = \"kv\"`";
-                return Err(SetupError::mistake(key, problem));
-            }
+        let dedupe = dedupe.unwrap_or(Dedupe::Exact);
+        let is_set = |key: &&str| fields.get(key).is_some_and(|value| value != false);
+        if dedupe == Dedupe::Kv
+            && let Some(key) = LEDGER_KEYS.into_iter().find(is_set)
+        {
+            let problem = "needs the ledger; remove it, or `dedupe = \"kv\"`";
+            return Err(SetupError::mistake(key, problem));
         }
-        let destination = Destination::read(name, fields, env)?;
-        let retry = match (fields.get("retry"), &destination) {
-            (Some(_), _) => {
-                Some(fields.list("retry", |wait| fields::number(wait, &(0..=7 * 86_400)))?)
-            }
-            (None, Destination::Forward(_)) => Some(DEFAULT_RETRY.into()),
-            (None, Destination::Queue(_)) => None,
-        };
+        // Reading the feed takes a connection too.
+        let connections = CONNECTIONS - usize::from(is_set(&"feed"));
+        let destinations =
+            destination::Reader { source: name, sender: &sender, env }.all(fields, connections)?;
         let versions = sender.versions.as_ref().map(Versions::read).transpose();
         let source = Self {
             name: name.into(),
@@ -101,42 +96,25 @@ impl Source {
             max_body_bytes: fields
                 .number("max_body_bytes", 1..=MAX_BODY_BYTES)?
                 .map_or(limits::DEFAULT_BODY_BYTES, |bytes| bytes as usize),
-            destination,
-            retry,
+            filter: Filter::read(fields, &sender)?,
+            destinations,
             feed: fields.nested("feed", |feed| Feed::read(feed, &sender))?.flatten(),
             versions: versions.map_err(|mistake| mistake.within("sender.versions"))?,
-            dedupe: dedupe.unwrap_or(Dedupe::Exact),
+            dedupe,
             dedupe_days: fields.number("dedupe_days", 1..=3650)?.unwrap_or(35),
             keep_days: fields.number("keep_days", 0..=3650)?.unwrap_or(14),
             sender,
         };
-        source.check_bindings(env)?;
+        match dedupe {
+            Dedupe::Exact => check_binding(env, "dedupe", "LEDGER", "durable_objects.bindings")?,
+            Dedupe::Kv => check_binding(env, "dedupe", "SEEN", "kv_namespaces")?,
+        }
         Ok(source)
     }
 
-    fn check_bindings(&self, env: &impl Env) -> fields::Result<()> {
-        let store = match self.dedupe {
-            Dedupe::Exact => ("dedupe", "LEDGER", "durable_objects.bindings"),
-            Dedupe::Kv => ("dedupe", "SEEN", "kv_namespaces"),
-        };
-        let queue = match &self.destination {
-            Destination::Queue(binding) => Some(("queue", binding.as_str(), "queues.producers")),
-            Destination::Forward(_) => None,
-        };
-        for (key, binding, table) in [store].into_iter().chain(queue) {
-            if !env.has_binding(binding) {
-                let fix =
-                    format!("needs the binding {binding}; add it to [[{table}]] in wrangler.toml");
-                return Err(Mistake::new(key, fix));
-            }
-        }
-        Ok(())
+    pub fn destination(&self, name: &str) -> Option<&Destination> {
+        self.destinations.iter().find(|destination| destination.name == name)
     }
-}
-
-pub fn is_name(name: &str) -> bool {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
-    (1..=64).contains(&name.len()) && name.bytes().all(is_plain)
 }
 
 /// A source that names no sender is named after its sender.

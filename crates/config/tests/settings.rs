@@ -2,9 +2,7 @@
 
 #![cfg(test)]
 
-use hooksill_config::{
-    Dedupe, Destination, Env, Order, Ready, SetupError, Sources, check, secrets,
-};
+use hooksill_config::{Dedupe, Env, Order, Ready, SetupError, Sources, Target, check, secrets};
 use serde_json::{Value, json};
 
 const SECRET: &str = "whsec_YSBtYWRlLXVwIGtleSBmb3IgdGVzdHM=";
@@ -34,7 +32,7 @@ impl Project {
             "SHOP_WEBHOOK_SECRET": SECRET,
             "FORWARD_SECRET": SECRET,
         });
-        Self { vars, bindings: &["LEDGER", "EVENTS", "SEEN"] }
+        Self { vars, bindings: &["LEDGER", "EVENTS", "SEEN", "APP", "FLOW"] }
     }
 
     fn and(mut self, name: &str, value: impl Into<Value>) -> Self {
@@ -58,16 +56,20 @@ fn a_bare_source_has_the_documented_defaults() {
     let source = Project::with(json!({ "sender": "sursa" })).shop().source;
     assert_eq!((source.dedupe, source.dedupe_days, source.keep_days), (Dedupe::Exact, 35, 14));
     assert_eq!((source.budget_ms, source.max_body_bytes), (8000, 5_242_880));
-    assert!(matches!(source.destination, Destination::Queue(binding) if binding == "EVENTS"));
-    assert!(source.retry.is_none() && source.feed.is_none() && source.versions.is_some());
+    let [only] = &source.destinations[..] else { panic!("not one destination") };
+    assert!(
+        only.name == "default" && matches!(&only.target, Target::Queue(name) if name == "EVENTS")
+    );
+    assert!(only.retry.is_none() && source.feed.is_none() && source.versions.is_some());
 }
 
 #[test]
 fn forwarding_is_retried_for_three_days() {
     let source = Project::with(json!({ "forward": BACKEND, "order": " Arrival " })).shop().source;
-    assert_eq!(source.retry.unwrap().iter().sum::<u64>() / 86_400, 3);
-    let Destination::Forward(forward) = source.destination else { panic!("not forwarded") };
-    assert!(forward.timeout_ms == 15_000 && matches!(forward.order, Some(Order::Arrival)));
+    let to = source.destination("default").unwrap();
+    assert_eq!(to.retry.iter().flatten().sum::<u64>() / 86_400, 3);
+    let Target::Forward(forward) = &to.target else { panic!("not forwarded") };
+    assert!(forward.timeout_ms == 15_000 && matches!(to.order, Some(Order::Arrival)));
 }
 
 #[test]
@@ -140,7 +142,7 @@ fn an_unset_secret_is_told_from_a_wrong_one() {
     }
     for name in ["SHOP_WEBHOOK_SECRET_PREVIOUS", "SHOP_FORWARD_SECRET", "ADMIN_TOKEN"] {
         let project = forwarding().and(name, "!hunter2!");
-        assert!(matches!(check(&project).pop(), Some((_, Some(SetupError::Mistake(_))))));
+        assert!(matches!(check(&project).pop(), Some((_, Some(SetupError::WrongSecret(_))))));
         let mistake = project.mistake();
         assert!(mistake.starts_with(&format!("`{name}`")) && !mistake.contains("hunter2"));
     }
@@ -188,4 +190,99 @@ fn a_feed_wants_the_types_that_it_lists() {
     let feed = Project::with(settings).shop().source.feed.unwrap();
     let wanted = ["card.updated", "user.created", "cardholder.created", "user.created.late"];
     assert_eq!(wanted.map(|kind| feed.wants(kind)), [true, true, false, false]);
+}
+
+fn to_billing(settings: Value) -> Value {
+    json!({ "to": { "billing": settings } })
+}
+
+#[test]
+fn a_mistake_in_a_destination_or_a_filter_names_its_place() {
+    let with_header = |name: &str, value: Value| {
+        to_billing(json!({ "forward": BACKEND, "headers": { name: value } }))
+    };
+    for (settings, start) in [
+        (json!({ "to": {} }), "`to` must have 1 to 20"),
+        (json!({ "to": { "a.b": { "queue": "EVENTS" } } }), "`to.a.b` must be named"),
+        (
+            json!({ "retry": [1], "to": { "default": { "queue": "EVENTS" } } }),
+            "`to.default` is also",
+        ),
+        (json!({ "dedupe": "kv", "to": {} }), "`to` needs the ledger"),
+        (json!({ "dedupe": "kv", "workflow": "FLOW" }), "`workflow` needs the ledger"),
+        (json!({ "types": [] }), "`types` is empty"),
+        (json!({ "types": "a.*.b" }), "`types` must list types one by one"),
+        (json!({ "sender": "twilio", "types": "a" }), "`types` needs a sender that gives a type"),
+        (
+            json!({ "where": { "livemode": true } }),
+            "`where` must be a table of up to 100 JSON pointers",
+        ),
+        (json!({ "where": { "/a": [] } }), "`where./a` must be text"),
+        (json!({ "skip_stale": true }), "`skip_stale` needs a sender with `versions`"),
+        (to_billing(json!({ "types": "a" })), "`to.billing` needs one of"),
+        (
+            to_billing(json!({ "forward": BACKEND, "typs": "a" })),
+            "`to.billing.typs` is not a known",
+        ),
+        (
+            to_billing(json!({ "service": "APP", "workflow": "FLOW" })),
+            "`to.billing.service` cannot go",
+        ),
+        (to_billing(json!({ "service": "NONE" })), "`to.billing.service` needs the binding NONE"),
+        (
+            to_billing(json!({ "service": "APP", "path": "in" })),
+            "`to.billing.path` must start with /",
+        ),
+        (
+            to_billing(json!({ "workflow": "FLOW", "order": "arrival" })),
+            "`to.billing.order` needs `forward`",
+        ),
+        (to_billing(json!({ "queue": "EVENTS", "rate": 0 })), "`to.billing.rate` must be a number"),
+        (
+            with_header("Webhook-Id", "x".into()),
+            "`to.billing.headers.Webhook-Id` is set by hooksill",
+        ),
+        (with_header("a", "x\r\nb: y".into()), "`to.billing.headers.a` must be one line"),
+        (with_header("a", json!({ "secret": "TOKEN" })), "`TOKEN` is not set"),
+    ] {
+        let mistake = Project::with(settings).mistake();
+        assert!(mistake.starts_with(start), "{mistake}");
+    }
+}
+
+#[test]
+fn a_filter_needs_a_listed_type_and_every_condition() {
+    let settings = json!({
+        "types": ["invoice.*", " Push Hook "],
+        "where": { "/live": true, "/data/plan": ["pro", 2] },
+    });
+    let filter = Project::with(settings).shop().source.filter;
+    for (kind, body, is_wanted) in [
+        (Some("invoice.paid"), r#"{ "live": true, "data": { "plan": "\u0070ro" } }"#, true),
+        (Some("Push Hook"), r#"{"data":{"plan":2.0},"live":true}"#, true),
+        (Some("invoice"), r#"{"live":true,"data":{"plan":2}}"#, false),
+        (None, r#"{"live":true,"data":{"plan":2}}"#, false),
+        (Some("invoice.paid"), r#"{"live":"true","data":{"plan":2}}"#, false),
+        (Some("invoice.paid"), r#"{"live":true,"data":{"plan":["pro"]}}"#, false),
+        (Some("invoice.paid"), r#"{"live":true}"#, false),
+        (Some("invoice.paid"), "live=true", false),
+    ] {
+        assert_eq!(filter.wants(kind, body.as_bytes()), is_wanted, "{kind:?} {body}");
+    }
+}
+
+#[test]
+fn the_six_connections_are_shared_out() {
+    let (forward, queue) = (json!({ "forward": BACKEND }), json!({ "queue": "EVENTS" }));
+    let eager = json!({ "forward": BACKEND, "concurrency": 4 });
+    for (settings, expected) in [
+        (forward.clone(), &[6][..]),
+        (json!({ "sender": "sursa", "forward": BACKEND, "feed": true }), &[5]),
+        (json!({ "to": { "a": forward, "b": forward, "c": forward } }), &[2, 2, 2]),
+        (json!({ "to": { "a": forward, "b": eager, "c": queue } }), &[1, 4, 1]),
+        (json!({ "queue": "EVENTS", "to": { "a": forward } }), &[1, 5]),
+    ] {
+        let destinations = Project::with(settings).shop().source.destinations;
+        assert_eq!(destinations.iter().map(|to| to.places).collect::<Vec<_>>(), expected);
+    }
 }

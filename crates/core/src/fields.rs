@@ -109,6 +109,15 @@ pub fn number(value: &Value, range: &RangeInclusive<u64>) -> Result<u64> {
     })
 }
 
+/// In lower case.
+pub fn header_name(name: &str) -> Result<String> {
+    let name = name.trim();
+    if name.is_empty() || !name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b)) {
+        return Err(Mistake::new("", "must be a header's name alone, such as \"x-signature\""));
+    }
+    Ok(name.to_ascii_lowercase())
+}
+
 fn not_one_of(key: &str, names: &[&str]) -> Mistake {
     Mistake::new(key, format!("must be one of \"{}\"", names.join("\", \"")))
 }

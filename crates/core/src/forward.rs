@@ -4,6 +4,9 @@ use crate::{Draft, Error, Sender, sign::sign};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use std::collections::BTreeMap;
 
+/// The name of the destination that a source's own keys describe.
+pub const DEFAULT_DESTINATION: &str = "default";
+
 /// A sender's headers that would pass for ours, or steer a backend's routing.
 const NOT_PASSED_ON: [&str; 7] = [
     "hooksill-",
@@ -21,7 +24,9 @@ const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b',');
 /// The fields of an event's envelope.
 pub struct Forwarded<'a> {
     pub key: &'a str,
+    pub idempotency_key: &'a str,
     pub source: &'a str,
+    pub destination: &'a str,
     pub id: Option<&'a str>,
     pub kind: Option<&'a str>,
     pub received_at: &'a str,
@@ -47,7 +52,7 @@ impl Forwarder {
 
     /// The headers of one attempt, made at `now`.
     pub fn headers(&self, event: &Forwarded, now: i64) -> Result<Vec<(String, String)>, Error> {
-        let mut headers = self.signature(event.key, event.body, now)?;
+        let mut headers = self.signature(event.idempotency_key, event.body, now)?;
         for (name, value) in event.headers {
             if !NOT_PASSED_ON.iter().any(|start| name.starts_with(start)) {
                 headers.push((name.clone(), utf8_percent_encode(value, CONTROLS).to_string()));
@@ -56,6 +61,8 @@ impl Forwarder {
         for (name, value) in [
             ("version", Some("1")),
             ("source", Some(event.source)),
+            ("destination", Some(event.destination).filter(|name| *name != DEFAULT_DESTINATION)),
+            ("key", Some(event.key).filter(|key| *key != event.idempotency_key)),
             ("id", event.id),
             ("type", event.kind),
             ("received-at", Some(event.received_at)),

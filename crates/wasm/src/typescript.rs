@@ -27,6 +27,7 @@ fn the_generated_types_are_up_to_date() {
         ("VERIFY_TOKEN", json!(secrets::VERIFY_TOKEN)),
         ("FORWARD_SECRET", json!(secrets::FORWARD_SECRET)),
         ("ADMIN_TOKEN", json!(secrets::ADMIN_TOKEN)),
+        ("DEFAULT_DESTINATION", json!(hooksill_config::DEFAULT_DESTINATION)),
         ("NAME_FORM", json!(hooksill_config::NAME_FORM)),
         ("RETRY_AFTER_SECONDS", json!(limits::RETRY_AFTER_SECONDS)),
     ] {

@@ -1,6 +1,14 @@
 // The commands that are one POST to a source.
 
-import { ADMIN_OPTIONS, connect, type FeedResult, type Paused, TOKEN_HELP } from "../admin.js";
+import {
+  ADMIN_OPTIONS,
+  connect,
+  DESTINATION_OPTION,
+  filterOf,
+  type FeedResult,
+  type Paused,
+  TOKEN_HELP,
+} from "../admin.js";
 import { type Command, command, EXIT, text } from "../command.js";
 import { sourceName } from "../rules.js";
 import { count, inline, note, print, printJson } from "../terminal.js";
@@ -36,12 +44,13 @@ function outboxSwitch(action: string, summary: string, effect: string): Command 
     operands: "<source>",
     summary,
     details: `${effect}\n${TOKEN_HELP}`,
-    options: ADMIN_OPTIONS,
+    options: { ...DESTINATION_OPTION, ...ADMIN_OPTIONS },
     async run([name], values) {
       const path = `/${sourceName(name)}/${action}`;
-      const reply = await (await connect(values)).post<Paused>(path);
+      const what = values.destination ? `${name}'s destination ${values.destination}` : name;
+      const reply = await (await connect(values)).post<Paused>(path, filterOf(values));
       if (values.json) printJson(reply);
-      else print(`${name} is ${reply.paused ? "paused" : "running"}. ${effect}`);
+      else print(`${what} is ${reply.paused ? "paused" : "running"}. ${effect}`);
       return EXIT.ok;
     },
   });

@@ -24,6 +24,7 @@ export const events = command({
 ${TOKEN_HELP}
 
   hooksill events stripe --state dead --since 2026-11-02
+  hooksill events stripe --destination billing --type 'invoice.*'
   hooksill events stripe 42 --body > body.json`,
   options: {
     ...FILTER_OPTIONS,
@@ -39,7 +40,9 @@ ${TOKEN_HELP}
       if (values.body) throw new Failure("--body needs an event's sequence");
       const limit = wholeNumber(values.limit ?? "50", "--limit", MAX_LISTED);
       const query = { ...filterOf(values), before: values.before };
-      (values.json ? printJson : printListing)(await listEvents(admin, source, query, limit));
+      const listing = await listEvents(admin, source, query, limit);
+      if (values.json) printJson(listing);
+      else printListing(listing, values.destination);
     } else if (Object.keys(filterOf(values)).length > 0) {
       throw new Failure("give either an event's sequence or a filter");
     } else if (values.body) {
@@ -76,16 +79,14 @@ export async function listEvents(
   }
 }
 
-function printListing({ events, next }: EventPage): void {
+function printListing({ events, next }: EventPage, destination?: string): void {
   if (events.length === 0) return note("No events match.");
-  const rows = events.map(({ sequence, receivedAt, state, tries, type, id }) => [
-    sequence,
-    receivedAt,
-    state,
-    tries,
-    type,
-    id,
-  ]);
+  const rows = events.map((event) => {
+    const { state, tries } = destination
+      ? (event.destinations[destination.trim()] ?? { state: "skipped", tries: 0 })
+      : event;
+    return [event.sequence, event.receivedAt, state, tries, event.type, event.id];
+  });
   print(table([["SEQUENCE", "RECEIVED", "STATE", "TRIES", "TYPE", "ID"], ...rows]));
   if (next !== null) note(`For older ones, add --before ${next}`);
 }
@@ -98,10 +99,17 @@ function printEvent(event: EventDetail): void {
     ["Key", event.key],
     ["Received", event.receivedAt],
     ["Origin", event.origin + (event.stale ? ", after a newer event for its object" : "")],
-    ["State", event.state + (event.dueAt ? `, next try at ${event.dueAt}` : "")],
+    ["State", event.state],
   ]);
-  const attempts = event.attempts.map(({ at, ok, status, ms, detail }) => [
+  const handOvers = Object.entries(event.destinations).map(([name, { state, tries, dueAt }]) => [
+    name,
+    state,
+    tries === 1 ? "1 try" : `${tries} tries`,
+    dueAt ? `next try at ${dueAt}` : "",
+  ]);
+  const attempts = event.attempts.map(({ at, destination, ok, status, ms, detail }) => [
     at,
+    destination,
     ok ? "ok" : "failed",
     status ?? "",
     `${ms} ms`,
@@ -110,6 +118,7 @@ function printEvent(event: EventDetail): void {
   const absent = event.hasBody ? "It is long or binary: add --body." : "It is no longer stored.";
   const sections = [
     fields,
+    `Destinations:\n${table(handOvers, "  ") || "  none wanted it"}`,
     `Attempts:\n${table(attempts, "  ") || "  none"}`,
     `Headers:\n${table(Object.entries(event.headers), "  ") || "  none"}`,
     `Body, ${count(event.size, "byte")}:\n${event.body ?? absent}`,

@@ -15,7 +15,7 @@ import { command, EXIT, Failure, flag, text } from "../command.js";
 import { eventPath, listEvents, MAX_LISTED } from "./events.js";
 import { localForwarder } from "../forward.js";
 import { sourceName } from "../rules.js";
-import { count, note, print, printJson, progress } from "../terminal.js";
+import { count, inline, note, print, printJson, progress } from "../terminal.js";
 
 interface Tally {
   replayed: number;
@@ -23,37 +23,50 @@ interface Tally {
   failed: number;
 }
 
-const SKIPPED = { replayed: 0, skipped: 1, next: null };
+const SKIPPED: Replayed = { replayed: 0, skipped: 1, dryRun: true, next: null };
 
 interface Selection {
   source: string;
   sequence: string | undefined;
   filter: Query;
   dryRun: boolean;
+  asNew: boolean;
 }
 
 export const replay = command({
   operands: "<source> [sequence]",
   summary: "Hand events over again",
-  details: `Give one event's sequence, or a filter. Events go to the source's destination, oldest
-first. With --to they are posted from this machine instead, and the Worker's record stays as it
+  details: `Give one event's sequence, or a filter. Events go again, oldest first, to the destinations
+that wanted them, or to --destination if its filter takes them. A consumer that dedupes takes only
+what it missed, unless you add --as-new.
+With --to they are posted from this machine instead, and the Worker's record stays as it
 is. They are then signed by Standard Webhooks, with <SOURCE>_FORWARD_SECRET or FORWARD_SECRET.
 ${TOKEN_HELP}
 
   hooksill replay stripe --state dead --dry-run
+  hooksill replay stripe --destination billing --type 'invoice.*' --as-new
   hooksill replay stripe 42 --to http://localhost:3000/webhooks`,
   options: {
     ...FILTER_OPTIONS,
+    "as-new": flag("Use a new idempotency key, so that a consumer that dedupes runs again"),
     "dry-run": flag("Only count the events"),
     to: text("url", "Post them to this URL on this machine"),
     ...ADMIN_OPTIONS,
   },
   async run([name, sequence], values) {
     const [filter, dryRun] = [filterOf(values), values["dry-run"] ?? false];
-    if ((sequence === undefined) === (Object.keys(filter).length === 0)) {
+    // One event may be sent to one destination.
+    const narrows = Object.keys(filter).some((name) => name !== "destination" || !sequence);
+    if ((sequence !== undefined) === narrows) {
       throw new Failure("give either an event's sequence or a filter, such as --state dead");
     }
-    const selection = { source: sourceName(name), sequence, filter, dryRun };
+    const selection = {
+      source: sourceName(name),
+      sequence,
+      filter,
+      dryRun,
+      asNew: !!values["as-new"],
+    };
     const admin = await connect(values);
     const tally = { replayed: 0, skipped: 0, failed: 0 };
     try {
@@ -70,11 +83,17 @@ ${TOKEN_HELP}
 });
 
 async function replayInWorker(admin: Admin, selection: Selection, tally: Tally): Promise<void> {
-  const { source, sequence, filter, dryRun } = selection;
+  const { source, sequence, filter, dryRun, asNew } = selection;
   const path = `${sequence === undefined ? `/${source}` : eventPath(source, sequence)}/replay`;
   let after: number | null = null;
+  let warning;
   do {
-    const query: Query = { ...filter, after, dryRun: dryRun || undefined };
+    const query: Query = {
+      ...filter,
+      after,
+      dryRun: dryRun || undefined,
+      asNew: asNew || undefined,
+    };
     const page = await admin.post<Replayed>(path, query).catch((error: unknown) => {
       // The Worker refuses one event that it would skip among many.
       if (dryRun && error instanceof Refused && error.code === "conflict") return SKIPPED;
@@ -83,17 +102,23 @@ async function replayInWorker(admin: Admin, selection: Selection, tally: Tally):
     tally.replayed += page.replayed;
     tally.skipped += page.skipped;
     after = page.next;
+    warning ??= page.warning;
     if (after !== null) progress(`${count(tally.replayed, "event")} so far…`);
   } while (after !== null);
+  if (warning) note(inline(warning));
 }
 
 async function replayLocally(
   admin: Admin,
-  { source, sequence, filter, dryRun }: Selection,
+  { source, sequence, filter, dryRun, asNew }: Selection,
   to: string,
   tally: Tally,
 ): Promise<void> {
-  const forward = localForwarder(admin.project, source, to);
+  const forward = localForwarder(admin.project, to, {
+    source,
+    destination: filter.destination,
+    asNew,
+  });
   const { events, next } =
     sequence === undefined
       ? await listEvents(admin, source, filter, MAX_LISTED)
@@ -119,7 +144,7 @@ async function replayLocally(
 function summary({ replayed, skipped, failed }: Tally, dryRun: boolean): string {
   return [
     `${dryRun ? "Would replay" : "Replayed"} ${count(replayed, "event")}.`,
-    skipped && `Skipped ${skipped}, still waiting or with no body.`,
+    skipped && `Skipped ${skipped}, still waiting, not wanted or with no body.`,
     failed && `${failed} failed.`,
   ]
     .filter(Boolean)

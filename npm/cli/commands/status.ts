@@ -27,7 +27,7 @@ export const status = command({
   operands: "[source]",
   summary: "Show each source's health",
   details: `For one source, it also shows recent rejections and their causes. It exits with 1 if a
-source has a mistake, a failing ledger or feed, or dead events.
+source has a mistake, a failing ledger or feed, dead events, or events for a removed destination.
 ${TOKEN_HELP}`,
   options: ADMIN_OPTIONS,
   async run([name], values) {
@@ -44,7 +44,7 @@ ${TOKEN_HELP}`,
     if (values.json) printJson({ sources, rejections });
     else {
       const blocks = [
-        table([COLUMNS, ...sources.map(row)]),
+        table([COLUMNS, ...sources.flatMap((health) => [row(health), ...destinationRows(health)])]),
         sources.flatMap(remarks).join("\n"),
         rejections?.length && `Recent rejections (a sample):\n${rejections.map(why).join("\n")}`,
       ];
@@ -64,23 +64,49 @@ function row(health: Health): Cell[] {
   return [source, sender, state, waiting, delivered, dead, recent, stored];
 }
 
-function problems({ source, mistake, ledgerError, ledger }: Health): string[] {
+/** A source's one destination would only repeat its row. */
+function destinationRows({ destinations: kinds, ledger }: Health): Cell[][] {
+  const all = Object.entries(ledger?.destinations ?? {});
+  return (all.length > 1 ? all : []).map(([name, { paused, down, counts }]) => {
+    const state = !Object.hasOwn(kinds, name)
+      ? "removed"
+      : paused
+        ? "paused"
+        : down
+          ? "down"
+          : "ok";
+    return [`  ${name}`, kinds[name], state, counts.waiting, counts.delivered, counts.dead];
+  });
+}
+
+function problems({ source, mistake, destinations, ledgerError, ledger }: Health): string[] {
+  const stranded = Object.entries(ledger?.destinations ?? {}).filter(
+    ([name, { counts }]) => !mistake && counts.waiting > 0 && !Object.hasOwn(destinations, name),
+  );
   const replay = `hooksill replay ${source} --state dead`;
   return [
     mistake,
     ledgerError && `the ledger did not answer: ${ledgerError}`,
     ledger?.feed?.error && `the feed failed at ${ledger.feed.at}: ${ledger.feed.error}`,
     ledger?.counts.dead && `${count(ledger.counts.dead, "dead event")}; try \`${replay}\``,
+    ...stranded.map(
+      ([name, { counts }]) =>
+        `the destination ${name} was removed while owed ${count(counts.waiting, "event")}; add it again to hand them on`,
+    ),
   ].filter((problem): problem is string => Boolean(problem));
 }
 
 function remarks(health: Health): string[] {
-  const { paused, oldestWaitingAt, heldUntil, previousSecretNeededAt, feed } = health.ledger ?? {};
+  const { paused, oldestWaitingAt, previousSecretNeededAt, ignored, feed } = health.ledger ?? {};
   return [
     ...problems(health),
     paused && `paused; \`hooksill resume ${health.source}\` hands events over again`,
     oldestWaitingAt && `the oldest waiting event came at ${oldestWaitingAt}`,
-    heldUntil && `the destination is failing; the next try is at ${heldUntil}`,
+    ...Object.entries(health.ledger?.destinations ?? {}).flatMap(([name, to]) => [
+      to.paused && !paused && `the destination ${name} is paused`,
+      to.heldUntil && `the destination ${name} is failing; the next try is at ${to.heldUntil}`,
+    ]),
+    ignored && `its filter has ignored ${count(ignored, "event")}`,
     previousSecretNeededAt && `the previous secret was last needed at ${previousSecretNeededAt}`,
     feed && `the feed is stored up to ${feed.checkpoint}`,
   ].flatMap((remark) => (remark ? [inline(`${health.source}: ${remark}`)] : []));

@@ -36,6 +36,8 @@ export const FORWARD_SECRET = "FORWARD_SECRET";
 
 export const ADMIN_TOKEN = "ADMIN_TOKEN";
 
+export const DEFAULT_DESTINATION = "default";
+
 export const NAME_FORM = "1 to 64 letters, digits, - and _";
 
 export const RETRY_AFTER_SECONDS = 30;

@@ -5,14 +5,19 @@
 
 mod page;
 
-use super::{admit::admit, context::Context, store::meta::FeedPass};
+use super::{
+    admit::admit,
+    alarm::WATCHDOG,
+    context::Context,
+    store::meta::{FeedPass, FeedState},
+};
 use crate::{
     destination::retry_after,
     event::Event,
     host::{DAY, Fault, HOUR, LedgerHost, Outgoing, Result, SECOND},
     protocol::{Admission, FeedResult, LedgerError},
 };
-use hooksill_config::{Feed, Source, secrets};
+use hooksill_config::{Dedupe, Feed, Source, secrets};
 use hooksill_core::timestamp::rfc3339;
 use page::Page;
 use std::cell::Cell;
@@ -23,6 +28,7 @@ const AFTER_FAILURE: i64 = 300 * SECOND;
 const PAGES_PER_RUN: usize = 8;
 const RUN_TIME: i64 = 8 * SECOND;
 const PAGE_PATIENCE_MS: u64 = 10_000;
+const KV_PATIENCE_MS: u64 = 500;
 const PAGE_BYTES: usize = 10 * 1024 * 1024;
 
 #[derive(Default)]
@@ -60,8 +66,7 @@ impl Drop for Reading<'_> {
 impl FeedReader {
     /// Says whether it was due.
     pub async fn run_if_due(&self, context: &Context<impl LedgerHost>, source: &Source) -> bool {
-        let due_at = context.state(|state| state.feed.due_at);
-        let is_due = source.feed.is_some() && due_at.is_ok_and(|at| at <= context.host.now());
+        let is_due = source.feed.is_some() && context.state().feed.due_at <= context.host.now();
         if is_due && let Err(LedgerError::Failed(detail)) = self.run(context, None).await {
             context.log_fault("feed", &Fault(detail));
         }
@@ -81,7 +86,7 @@ impl FeedReader {
         }
         let _reading = Reading(&self.is_reading);
         let now = host.now();
-        let mut progress = context.state(|state| state.feed.clone())?;
+        let mut progress = context.state().feed.clone();
         let mut pass = progress.pass.take().filter(|_| since.is_none()).unwrap_or(FeedPass {
             // Ids from before `dedupe_days` are forgotten, so those events would be admitted again.
             since: since
@@ -145,14 +150,18 @@ async fn read_pages(
         let reply = fetch_page(host, &url, &key).await?;
         let Page { mut entries, next } = Page::read(feed, &reply)?;
         entries.retain(|entry| {
-            (pass.since - 2 * SECOND..=pass.until).contains(&entry.time) && feed.wants(&entry.kind)
+            (pass.since - 2 * SECOND..=pass.until).contains(&entry.time)
+                && feed.wants(&entry.kind)
+                && source.filter.wants(Some(&entry.kind), entry.body)
         });
         entries.sort_by_key(|entry| entry.time);
         for entry in &entries {
             let event = Event::from_feed(source, entry, host.now());
-            *admitted += u32::from(admit(host, &event, entry.body)? == Admission::New);
+            if !was_passed_on(context, &event).await? {
+                *admitted += u32::from(admit(context, &event, entry.body)? == Admission::New);
+            }
         }
-        context.alarm.watch(host).await?;
+        context.alarm.set_by(host, host.now() + WATCHDOG).await?;
         let Some(next) = next? else { return Ok(true) };
         if [&pass.cursor, &pass.earlier_cursor].iter().any(|seen| seen.as_ref() == Some(&next)) {
             return Err(String::from("the feed's cursor repeats; check `feed.cursor_param`").into());
@@ -166,13 +175,37 @@ async fn read_pages(
     Ok(false)
 }
 
+/// Whether KV knows an event that the ledger does not, as it does from a time of `dedupe = "kv"`.
+async fn was_passed_on(context: &Context<impl LedgerHost>, event: &Event) -> Result<bool> {
+    let (host, log) = (&context.host, context.journal().log(&context.host));
+    let mark = event.mark().filter(|_| host.has_binding("SEEN"));
+    let Some(mark) = mark else { return Ok(false) };
+    Ok(!log.has_key(&event.metadata().key)?
+        && matches!(host.within(KV_PATIENCE_MS, host.contains(&mark)).await, Some(Ok(true))))
+}
+
+/// While a source goes round its ledger, the ledger learns no ids. So when the source comes back,
+/// its feed starts from then.
+pub fn note_bypass(context: &Context<impl LedgerHost>) -> Result<()> {
+    let Ok(source) = context.source() else { return Ok(()) };
+    let is_bypassed = source.dedupe == Dedupe::Kv;
+    if is_bypassed == context.state().feed.is_bypassed {
+        return Ok(());
+    }
+    let checkpoint = context.host.now();
+    context.change_state(|state| {
+        state.feed = FeedState { is_bypassed, checkpoint, ..FeedState::default() }
+    })
+}
+
 /// The key goes only to the configured URL: a cursor is a parameter, and no redirect is followed.
 async fn fetch_page(host: &impl LedgerHost, url: &str, key: &str) -> Result<Vec<u8>, Failure> {
     let headers = vec![
         ("authorization".into(), format!("Bearer {key}")),
         ("accept".into(), "application/json".into()),
     ];
-    let request = host.fetch(Outgoing { url, headers, body: None, reply_limit: PAGE_BYTES });
+    let request =
+        host.fetch(Outgoing { url, service: None, headers, body: None, reply_limit: PAGE_BYTES });
     let reply = host.within(PAGE_PATIENCE_MS, request).await;
     let reply = reply.ok_or_else(|| Fault("the feed did not answer in time".into()))??;
     let too_large = || format!("a page is over {PAGE_BYTES} bytes; lower `feed.limit`").into();

@@ -1,12 +1,11 @@
-//! Bodies, in parts. A trigger removes them when their event drops its body.
+//! Bodies that are too large for their event's row, in parts, and all that release 1 stored.
 
-use crate::{
-    event::StoredEvent,
-    host::{Cell, Fault, Result, Sql},
-};
+use crate::host::{Cell, Result, Sql};
 
-/// A row may hold 2 MB. The schema has room for 32 parts, and a body is 25 MiB at most.
-const PART_BYTES: usize = 1024 * 1024;
+/// A row may hold 2 MB.
+pub const PART_BYTES: usize = 1024 * 1024;
+/// A part's number is its event's sequence times this, plus its place: one range, and no second
+/// index to pay for. A body is 25 MiB at most.
 const PARTS: i64 = 32;
 
 pub fn insert(sql: &impl Sql, sequence: i64, body: &[u8]) -> Result<()> {
@@ -16,16 +15,18 @@ pub fn insert(sql: &impl Sql, sequence: i64, body: &[u8]) -> Result<()> {
     Ok(())
 }
 
-pub fn read(sql: &impl Sql, event: &StoredEvent) -> Result<Vec<u8>> {
-    let mut body = Vec::with_capacity(event.size);
+pub fn read(sql: &impl Sql, sequence: i64, size: usize) -> Result<Vec<u8>> {
+    let mut body = Vec::with_capacity(size);
     // One part at a time, so that the host never holds a second copy of the whole.
-    for part in (event.sequence * PARTS..).take(event.size.div_ceil(PART_BYTES)) {
+    for part in (sequence * PARTS..).take(size.div_ceil(PART_BYTES)) {
         let bytes =
             sql.value::<Vec<u8>>("SELECT bytes FROM bodies WHERE part = ?", &[part.into()])?;
         body.extend(bytes.unwrap_or_default());
     }
-    if body.len() != event.size {
-        return Err(Fault(format!("the body of event {} is incomplete", event.sequence)));
-    }
     Ok(body)
+}
+
+pub fn delete(sql: &impl Sql, sequence: i64) -> Result<()> {
+    let parts = [(sequence * PARTS).into(), ((sequence + 1) * PARTS).into()];
+    sql.execute("DELETE FROM bodies WHERE part >= ? AND part < ?", &parts)
 }

@@ -4,7 +4,6 @@
 
 use crate::{
     host::{Result, Sql},
-    ledger::backoff::Backoff,
     protocol::FeedResult,
 };
 use serde::{Deserialize, Serialize};
@@ -17,7 +16,10 @@ pub struct LedgerState {
     pub paused: bool,
     /// When a delivery last verified under the previous secret alone.
     pub previous_secret_at: Option<i64>,
-    pub backoff: Backoff,
+    /// Events that the source's filter has left out.
+    pub ignored: u64,
+    /// When the cron last came, to within a day.
+    pub cron_at: i64,
     pub feed: FeedState,
 }
 
@@ -30,6 +32,8 @@ pub struct FeedState {
     /// Of the last run.
     pub result: Option<FeedResult>,
     pub pass: Option<FeedPass>,
+    /// Whether the source has been handing events on without its ledger.
+    pub is_bypassed: bool,
 }
 
 /// A reading of the feed that has not reached its last page.

@@ -1,11 +1,15 @@
 //! All of the ledger's SQL, in one file for each table.
 
 pub mod bodies;
-pub mod counts;
-pub mod events;
+pub mod catalog;
+pub mod exceptions;
+pub mod journal;
+pub mod links;
+pub mod log;
 pub mod meta;
-pub mod objects;
 pub mod rejections;
+pub mod release1;
 pub mod schema;
-pub mod search;
-pub mod volume;
+mod values;
+
+pub use values::{Direction, hash};

@@ -2,7 +2,7 @@
 
 use crate::{
     Delivery, Error,
-    fields::{self, Fields, Mistake},
+    fields::{self, Fields, Mistake, header_name},
     json::{self, Pointer},
     limits,
 };
@@ -129,14 +129,6 @@ impl fmt::Display for Place {
 fn header_names(name: &str) -> fields::Result<Vec<String>> {
     let Some(stem) = name.strip_suffix('*') else { return Ok(vec![header_name(name)?]) };
     (1..=limits::SIGNATURES).map(|number| header_name(&format!("{stem}{number}"))).collect()
-}
-
-pub(crate) fn header_name(name: &str) -> fields::Result<String> {
-    let name = name.trim();
-    if name.is_empty() || !name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b)) {
-        return Err(Mistake::new("", "must be a header's name alone, such as \"x-signature\""));
-    }
-    Ok(name.to_ascii_lowercase())
 }
 
 /// What follows `prefix` in each entry of a list. Spaces, commas and semicolons all separate

@@ -1,10 +1,6 @@
 //! What a scheme signs: a template such as `{id}.{timestamp}.{body}`, and filling it in.
 
-use super::{
-    algorithm::Content,
-    place::{self, Place},
-    twilio,
-};
+use super::{algorithm::Content, place::Place, twilio};
 use crate::{
     Delivery, Error,
     fields::{self, Mistake},
@@ -53,7 +49,7 @@ impl Template {
                 ("hubspot_url", _) => Part::HubspotUrl,
                 ("twilio", _) if text == "{twilio}" => Part::Twilio,
                 (_, Some(("header", name))) => Part::Value(Place::Header {
-                    names: vec![place::header_name(name).map_err(|m| m.within("signed"))?],
+                    names: vec![fields::header_name(name).map_err(|m| m.within("signed"))?],
                     prefix: String::new(),
                 }),
                 (_, Some(("body", pointer))) => Part::Value(Place::Body(

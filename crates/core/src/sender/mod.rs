@@ -111,6 +111,15 @@ impl Sender {
         !scheme.dedupe_on_signed && scheme.id.as_ref().is_some_and(|id| scheme.signed.signs(id))
     }
 
+    pub fn has_type(&self) -> bool {
+        self.schemes.iter().any(|scheme| !scheme.kind.is_empty() || scheme.kind_else.is_some())
+    }
+
+    /// Whether one delivery may hold several items, and then has no id or type of its own.
+    pub fn sends_batches(&self) -> bool {
+        self.main_scheme().each.is_some()
+    }
+
     pub fn needs_verify_token(&self) -> bool {
         self.handshakes.iter().any(Handshake::needs_token)
     }

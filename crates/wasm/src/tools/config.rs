@@ -87,7 +87,7 @@ pub fn public_url(configured: Option<String>, requested: &str) -> String {
 
 fn as_mistake(error: SetupError) -> Mistake {
     match error {
-        SetupError::Mistake(mistake) => mistake,
+        SetupError::Mistake(mistake) | SetupError::WrongSecret(mistake) => mistake,
         SetupError::UnsetSecret(name) => Mistake::new(&name, "is not set"),
     }
 }

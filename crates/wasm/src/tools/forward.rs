@@ -20,7 +20,9 @@ pub fn forward_headers(
     let headers = headers.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.into())));
     let forwarded = Forwarded {
         key: text("key")?,
+        idempotency_key: text("idempotencyKey")?,
         source: text("source")?,
+        destination: text("destination")?,
         id: fields.text("id")?,
         kind: fields.text("type")?,
         received_at: text("receivedAt")?,

@@ -6,9 +6,7 @@ use futures_util::future::LocalBoxFuture;
 
 pub type ReadBody<'a> = &'a dyn Fn(&StoredEvent) -> Result<Vec<u8>>;
 
-pub trait Destination {
-    fn calls_at_once(&self) -> usize;
-
+pub trait Transport<'a> {
     fn events_per_call(&self) -> usize;
 
     /// A batch of `first`, and as many of the `others` after it as fit. It fails only where the
@@ -16,9 +14,9 @@ pub trait Destination {
     fn pack(
         &self,
         first: &StoredEvent,
-        others: &[&StoredEvent],
+        others: &[StoredEvent],
         body: ReadBody,
-    ) -> Result<Batch<'_>>;
+    ) -> Result<Batch<'a>>;
 }
 
 /// The events that leave in one call.
@@ -27,7 +25,7 @@ pub struct Batch<'a> {
     pub events: usize,
     /// The events whose message holds a path to the body.
     pub linked: Vec<i64>,
-    /// How long the next batch gets to fill, if this one succeeds.
-    pub linger_ms: Option<u64>,
+    /// Whether more events would have fitted, so that the next batch should get time to fill.
+    pub has_room: bool,
     pub send: LocalBoxFuture<'a, Outcome>,
 }

@@ -1,0 +1,8 @@
+//! What a source or a destination may be called. Names go in paths, headers and stored JSON.
+
+pub const NAME_FORM: &str = "1 to 64 letters, digits, - and _";
+
+pub fn is_name(name: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+    (1..=64).contains(&name.len()) && name.bytes().all(is_plain)
+}
