@@ -12,12 +12,15 @@ use std::{
 /// Large bodies that may be held at once. Each is copied a few times on its way to the ledger,
 /// and an isolate has 128 MB.
 const ROOM_BYTES: usize = 25 * 1024 * 1024;
-/// A body up to this size is never shed, so large forgeries cannot crowd out ordinary events.
+/// A body up to this size takes none of that room, so large forgeries cannot crowd out ordinary events.
 pub const SMALL_BODY_BYTES: usize = 128 * 1024;
 /// An upload has stalled if it takes longer than this to bring another step, so that dripping bytes
 /// does not count as going on.
 const STALLED_MS: i64 = 100;
 const STEP_BYTES: usize = 64 * 1024;
+/// This many small bodies at once may take their whole budget to arrive. More get `HURRIED_MS`.
+const PATIENT_READS: usize = 128;
+const HURRIED_MS: u64 = 1000;
 
 /// The bytes that one request holds, for as long as this lives.
 pub struct Reservation {
@@ -30,7 +33,11 @@ pub struct Reservation {
 }
 
 #[derive(Default)]
-pub struct BodyBudget(RefCell<Vec<Weak<Reservation>>>);
+pub struct BodyBudget {
+    large: RefCell<Vec<Weak<Reservation>>>,
+    /// The deadline of each patient read.
+    patient: RefCell<Vec<Weak<i64>>>,
+}
 
 impl BodyBudget {
     pub async fn read(
@@ -40,10 +47,13 @@ impl BodyBudget {
         limit: usize,
         until: i64,
     ) -> Result<(Vec<u8>, Option<Rc<Reservation>>), Refusal> {
-        let mut bytes = 0;
-        while bytes <= SMALL_BODY_BYTES {
-            let Some(chunk) = body.receive().await? else { return Ok((body.into_bytes(), None)) };
-            bytes = within(limit, bytes + chunk)?;
+        let small = read_small(&mut body, limit);
+        let bytes = match self.take_patience(host.now(), until) {
+            Some(_patience) => small.await?,
+            None => host.within(HURRIED_MS, small).await.ok_or(Refusal::Busy)??,
+        };
+        if bytes <= SMALL_BODY_BYTES {
+            return Ok((body.into_bytes(), None));
         }
         let held = Rc::new(Reservation {
             bytes: bytes.into(),
@@ -51,7 +61,7 @@ impl BodyBudget {
             is_evicted: false.into(),
             until,
         });
-        self.0.borrow_mut().push(Rc::downgrade(&held));
+        self.large.borrow_mut().push(Rc::downgrade(&held));
         // One request cannot wake another, so each looks for its own eviction.
         let evicted = async {
             while !held.is_evicted.get() {
@@ -64,6 +74,14 @@ impl BodyBudget {
         }
         held.stepped_at.set(None);
         Ok((body.into_bytes(), Some(held)))
+    }
+
+    fn take_patience(&self, now: i64, until: i64) -> Option<Rc<i64>> {
+        let mut patient = self.patient.borrow_mut();
+        patient.retain(|until| until.upgrade().is_some_and(|until| *until >= now));
+        let taken = (patient.len() < PATIENT_READS).then(|| Rc::new(until))?;
+        patient.push(Rc::downgrade(&taken));
+        Some(taken)
     }
 
     async fn read_rest(
@@ -86,7 +104,7 @@ impl BodyBudget {
 
     /// If there is too little, uploads that have stalled give theirs up, the longest stalled first.
     fn make_room(&self, now: i64) -> Result<(), Refusal> {
-        let mut reservations = self.0.borrow_mut();
+        let mut reservations = self.large.borrow_mut();
         loop {
             let counts = |held: Rc<Reservation>| held.until >= now && !held.is_evicted.get();
             reservations.retain(|held| held.upgrade().is_some_and(counts));
@@ -103,6 +121,17 @@ impl BodyBudget {
                 .set(true);
         }
     }
+}
+
+/// Reads until the body ends or proves large, and gives its size so far.
+async fn read_small(body: &mut impl Body, limit: usize) -> Result<usize, Refusal> {
+    let mut bytes = 0;
+    while bytes <= SMALL_BODY_BYTES
+        && let Some(chunk) = body.receive().await?
+    {
+        bytes = within(limit, bytes + chunk)?;
+    }
+    Ok(bytes)
 }
 
 fn within(limit: usize, bytes: usize) -> Result<usize, Refusal> {

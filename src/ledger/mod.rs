@@ -28,6 +28,7 @@ use alarm::WATCHDOG;
 use context::Context;
 use feed::FeedReader;
 use futures_util::future::join;
+use hooksill_config::Source;
 use outbox::Outbox;
 use std::cell::Cell;
 use store::rejections;
@@ -212,12 +213,10 @@ impl<H: LedgerHost> Ledger<H> {
         };
         let (feed_at, has_cron) =
             (context.state().feed.due_at, context.state().cron_at + DAY + HOUR > now);
-        let is_owed =
-            context.journal().progress.tracks.values().any(|track| track.counts.waiting > 0);
         let times = [
             self.outbox.alarm_at(context, source)?,
             source.feed.as_ref().map(|_| if feed_at <= now { now + WATCHDOG } else { feed_at }),
-            is_owed.then_some(now + DAY),
+            self.last_resort(source, now),
             if has_cron {
                 None
             } else {
@@ -225,5 +224,14 @@ impl<H: LedgerHost> Ledger<H> {
             },
         ];
         Ok(times.into_iter().flatten().min())
+    }
+
+    /// For what is owed and has no time of its own. A destination that this ledger does not know
+    /// may come from a newer edge, and then the ledger's own deploy is minutes away.
+    fn last_resort(&self, source: &Source, now: i64) -> Option<i64> {
+        let progress = &self.context.journal().progress;
+        let owed = progress.tracks.iter().filter(|(_, track)| track.counts.waiting > 0);
+        let may_be_new = |name| source.destination(name).is_none() && progress.head_at + HOUR > now;
+        owed.map(|(name, _)| now + if may_be_new(name) { 60 * SECOND } else { DAY }).min()
     }
 }

@@ -83,6 +83,11 @@ impl Track {
         self.cursor < self.last
     }
 
+    /// Every event up to here is done, open, an exception, or behind one of those.
+    pub fn seen_through(&self) -> i64 {
+        self.cursor.max(self.blocked_through)
+    }
+
     pub fn is_open(&self, sequence: i64) -> bool {
         self.open.iter().any(|owed| owed.sequence == sequence)
     }

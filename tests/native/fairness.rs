@@ -1,6 +1,6 @@
 //! One bad event or destination delays no other.
 
-use crate::world::{BACKEND, Host, MINUTE, Reaction::*, run};
+use crate::world::{BACKEND, Host, MINUTE, Reaction::*, body, run};
 use hooksill_worker::host::Runtime;
 use serde_json::{Value, json};
 use std::{cell::Cell, rc::Rc};
@@ -20,10 +20,12 @@ fn ids(letters: &str, count: usize) -> Vec<String> {
 
 #[test]
 fn events_that_always_fail_do_not_keep_a_good_one_waiting() {
-    for order in [Value::Null, json!("/message_id")] {
+    for (order, bad) in
+        [(None, 20), (None, 2000), (Some("/message_id"), 20), (Some("/message_id"), 400)]
+    {
         forwarding(json!({ "order": order }), async |host| {
             host.react(|event| if starts(event, "bad") { Answer(500) } else { Take });
-            host.send_many("bad", 20).await;
+            host.send_many("bad", bad).await;
             for (number, wait) in
                 [0, 5000, MINUTE, 10 * MINUTE, 100 * MINUTE].into_iter().enumerate()
             {
@@ -48,6 +50,63 @@ fn a_probe_is_of_a_type_that_has_not_failed() {
         host.admin("POST /resume").await;
         host.sleep(1500).await;
         assert_eq!(host.taken("default"), ["good"]);
+    });
+}
+
+#[test]
+fn probes_find_good_events_between_bad_ones_of_their_type() {
+    forwarding(json!({}), async |host| {
+        let is_good = |id: &str| (40..50).contains(&id[1..].parse::<u32>().unwrap());
+        host.react(
+            move |event| if is_good(event["id"].as_str().unwrap()) { Take } else { Answer(500) },
+        );
+        host.admin("POST /pause").await;
+        host.send_many("e", 90).await;
+        host.admin("POST /resume").await;
+        host.sleep(10_000).await;
+        assert!(!host.taken("default").is_empty());
+    });
+}
+
+#[test]
+fn replays_that_fail_again_do_not_keep_the_others_waiting() {
+    forwarding(json!({}), async |host| {
+        host.send_many("bad", 20).await;
+        host.send_many("good", 100).await;
+        host.sleep(1000).await;
+        host.handed_on.take();
+        host.react(|event| if starts(event, "bad") { Answer(500) } else { Take });
+        host.admin("POST /replay?state=delivered").await;
+        host.sleep(6000).await;
+        assert_eq!(host.taken("default").len(), 100);
+    });
+}
+
+#[test]
+fn with_one_place_first_tries_get_as_long_as_a_retry_took() {
+    forwarding(json!({ "concurrency": 1 }), async |host| {
+        host.react(|event| if starts(event, "bad") { Hang } else { Take });
+        host.send_many("bad", 4).await;
+        host.sleep(2 * MINUTE).await;
+        host.send_many("good", 100).await;
+        host.sleep(17_000).await;
+        assert_eq!(host.taken("default").len(), 100);
+    });
+}
+
+#[test]
+fn a_large_body_that_waits_for_memory_holds_only_itself() {
+    let to = json!({ "bad": { "forward": BACKEND }, "good": { "forward": BACKEND } });
+    run(1, json!({ "sender": "usher", "to": to }), async |host| {
+        host.react(|event| if event["destination"] == "bad" { Hang } else { Take });
+        for id in ids("large", 4) {
+            host.deliver(&id, (body(&id) + &" ".repeat(5_000_000)).as_bytes()).await;
+            host.sleep(100).await;
+        }
+        assert!(host.time_to("good", "small").await < 100);
+        assert!(host.taken("good").len() < 5);
+        host.sleep(16_000).await;
+        assert_eq!(host.taken("good").len(), 5);
     });
 }
 

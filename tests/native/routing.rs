@@ -140,6 +140,39 @@ fn a_replay_goes_before_the_later_events_of_its_key_that_still_wait() {
 }
 
 #[test]
+fn a_replay_that_is_new_to_a_destination_overtakes_no_earlier_event() {
+    let to =
+        |types| with(json!({ "it": { "forward": BACKEND, "types": types, "order": "/customer" } }));
+    run(1, to("a"), async |host| {
+        host.admin("POST /pause").await;
+        host.send_many("a", 3).await;
+        host.send("ab0").await;
+        host.deploy(to("a*")).await;
+        assert_eq!(host.admin("POST /events/4/replay").await["replayed"], 1);
+        host.admin("POST /resume").await;
+        host.sleep(1000).await;
+        assert_eq!(host.taken("it"), ["a0", "a1", "a2", "ab0"]);
+    });
+}
+
+#[test]
+fn an_event_from_a_newer_edge_leaves_once_the_ledger_has_the_same_settings() {
+    run(1, with(json!({ "old": wanting("a") })), async |host| {
+        host.deploy(with(json!({ "new": wanting("a") }))).await;
+        host.send("b0").await;
+        let newer = host.settings.replace(with(json!({ "old": wanting("a") })));
+        host.restart_ledger();
+        host.send("a0").await;
+        host.sleep(4 * MINUTE).await;
+        assert!(host.taken("old").is_empty());
+        host.settings.replace(newer);
+        host.restart_ledger();
+        host.sleep(2 * MINUTE).await;
+        assert_eq!(host.taken("new"), ["a0"]);
+    });
+}
+
+#[test]
 fn one_destination_of_a_paused_source_can_be_resumed() {
     run(1, with(json!({ "one": wanting("*"), "other": wanting("*") })), async |host| {
         host.admin("POST /pause").await;

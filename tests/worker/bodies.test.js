@@ -189,6 +189,21 @@ test("uploads that stall give up their room to one that goes on", async (t) => {
   assert.equal((await Promise.race(answers))[0].statusCode, 503);
 });
 
+test("few small uploads may stall for their whole budget", async (t) => {
+  const worker = await startWorker(t, { usher: { budget_ms: 25_000 } });
+  const answers = [];
+  for (let stalled = 0; stalled < 200; stalled++) {
+    const headers = { "content-length": 100_000 };
+    const upload = request(`${worker.origin}/hooks/usher`, { method: "POST", headers });
+    t.after(() => upload.destroy());
+    upload.on("error", () => {}).on("response", ({ statusCode }) => answers.push(statusCode));
+    upload.write(Buffer.alloc(99_999));
+  }
+  await until(() => answers.length >= 72, 10_000);
+  assert.equal(await worker.send("usher", standard({})), "200 accepted");
+  assert.deepEqual(answers, Array(72).fill(503));
+});
+
 test("a body that comes a byte at a time takes no more memory than its size", async (t) => {
   const worker = await startWorker(t, { usher: { budget_ms: 25_000 } }, { isInspected: true });
   const { headers, body } = standard({ body: randomBytes(30_000).toString("hex") });

@@ -106,11 +106,16 @@ test("in a burst an event writes 3.5 rows at most, and 8 over its life", async (
 
 test("an outage costs nothing for each event that waits", async (t) => {
   const { url } = await startBackend(t, () => 503);
-  for (const settings of [{}, { forward: url }, { forward: url, order: "/type" }]) {
+  for (const settings of [
+    {},
+    { forward: url },
+    { forward: url, order: "/type" },
+    { forward: url, order: "/object/id" },
+  ]) {
     const { worker, burst, rows, admin } = await start(t, settings);
     await worker.faults({ queue: "fail" });
-    await burst(1000);
-    assert.ok((await rows()).written < 2.15 * 1000);
+    await burst(3000);
+    assert.ok((await rows()).written < 2.15 * 3000);
     const tries = async () =>
       (await worker.sql("shop", "SELECT sum(tries) AS n FROM exceptions"))[0].n;
     for (const hours of [1, 2, 3]) {
@@ -121,9 +126,9 @@ test("an outage costs nothing for each event that waits", async (t) => {
       await until(async () => (await tries()) > before);
       const { read, written } = await rows();
       t.diagnostic(`a probe: ${read} rows read, ${written} written`);
-      assert.ok(read < 1000 && written <= 12);
+      assert.ok(read < 2000 && written <= 12);
     }
-    assert.equal((await admin("GET /")).ledger.counts.waiting, 1000);
+    assert.equal((await admin("GET /")).ledger.counts.waiting, 3000);
     await worker.stop();
   }
 });

@@ -35,7 +35,12 @@ pub struct Call {
 #[derive(Default)]
 pub struct Calls {
     pub under_way: Vec<Rc<Call>>,
+    /// Events that wait for the memory of another's large body. They count as being sent, so that
+    /// those behind them can go.
+    pub set_aside: Vec<Owed>,
     pub last_kind: Kind,
+    /// For as long again as the last retry or replay took.
+    pub first_tries_lead_until: i64,
     pub last_probe_at: i64,
     /// A failed batch halves it, until one event fails alone. Each success doubles it.
     pub batch_limit: Option<usize>,
@@ -45,7 +50,7 @@ pub struct Calls {
 
 impl Calls {
     pub fn events(&self) -> impl Iterator<Item = &Owed> {
-        self.under_way.iter().flat_map(|call| &call.events)
+        self.under_way.iter().flat_map(|call| &call.events).chain(&self.set_aside)
     }
 
     pub fn is_sending(&self, sequence: i64) -> bool {

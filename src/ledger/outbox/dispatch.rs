@@ -29,6 +29,7 @@ use std::{
 /// Of bodies over `SMALL_BYTES`. A smaller one never waits for memory.
 const BYTES_AT_ONCE: usize = 16 * 1024 * 1024;
 const SMALL_BYTES: usize = 1024 * 1024;
+const MOST_SET_ASIDE: usize = 32;
 /// After a batch that had room left, the next gets this long to fill.
 const LINGER_MS: i64 = 100;
 
@@ -94,7 +95,10 @@ impl<'a, H: LedgerHost> Dispatcher<'a, H> {
         let (bytes, held) =
             (if is_held_whole { first.size } else { 0 }, all.sum(|call| call.bytes));
         if bytes > 0 && held > 0 && held + bytes > BYTES_AT_ONCE {
-            return Ok(Step::Wait(None));
+            let set_aside = &mut all.to(to).set_aside;
+            let has_room = set_aside.len() < MOST_SET_ASIDE;
+            set_aside.extend(owed.first().filter(|_| has_room));
+            return Ok(Step::Wait(has_room.then_some(now)));
         }
         let log = context.journal().log(host);
         let batch = transport.pack(first, others, &|event| log.body(event))?;
@@ -165,6 +169,9 @@ impl<H: LedgerHost> UnderWay<'_, H> {
             events @ 2.. => Some(events / 2),
             _ => calls.batch_limit,
         };
+        if call.kind != Kind::FirstTry {
+            calls.first_tries_lead_until = 2 * context.host.now() - started;
+        }
         let is_whole = calls.batch_limit.is_none_or(|limit| limit > 4 * call.events.len());
         if outcome.ok && batch.has_room && is_whole {
             calls.lingers_until = context.host.now() + LINGER_MS;
@@ -177,5 +184,8 @@ impl<H: LedgerHost> UnderWay<'_, H> {
 impl<H> Drop for UnderWay<'_, H> {
     fn drop(&mut self) {
         self.all.to(self.to).under_way.retain(|call| !Rc::ptr_eq(call, &self.call));
+        if self.call.bytes > 0 {
+            self.all.0.borrow_mut().values_mut().for_each(|calls| calls.set_aside.clear());
+        }
     }
 }

@@ -76,7 +76,11 @@ impl<S: Sql> Planner<'_, S> {
         let others = calls.under_way.iter().filter(|call| call.kind != Kind::FirstTry);
         let has_room = others.count() < (places / 2).max(1);
         let mut kinds = [Kind::FirstTry, Kind::Retry, Kind::Replay];
-        kinds.rotate_left(calls.last_kind as usize + 1);
+        // With one place, they take turns by time.
+        if places > 1 || calls.first_tries_lead_until <= self.ready.now {
+            kinds.rotate_left(calls.last_kind as usize + 1);
+        }
+        let seen_through = self.ready.track.seen_through();
         for kind in kinds {
             let found = match kind {
                 Kind::FirstTry if !self.holds_first_tries => self.ready.first_tries(most)?,
@@ -91,6 +95,10 @@ impl<S: Sql> Planner<'_, S> {
             if let Some(events) = self.events_in(found) {
                 return Ok(Plan::Send { kind, probe: None, events });
             }
+        }
+        // That may have cleared the way for a replay.
+        if self.ready.track.seen_through() > seen_through {
+            self.wake_by(self.ready.now + 1);
         }
         Ok(Plan::Wait(self.wake))
     }
@@ -108,15 +116,22 @@ impl<S: Sql> Planner<'_, S> {
             && self.is_time(calls.last_probe_at.min(now) + EARLY_PROBE_AFTER);
         let probe = Some(if is_scheduled { Probe::Scheduled } else { Probe::Early });
 
+        let mut untried = Vec::new();
         if (is_scheduled || is_early) && !self.holds_first_tries {
             let found = self.ready.probes()?;
-            let mut untried = self.events_in(found).unwrap_or_default();
-            untried.retain(|owed| is_scheduled || owed.sequence > probed_through);
-            if let Some(likeliest) = self.likeliest(&untried)? {
-                return Ok(Plan::Send { kind: Kind::FirstTry, probe, events: vec![likeliest] });
-            }
+            let events = self.events_in(found).into_iter().flatten();
+            let fresh = events.filter(|owed| is_scheduled || owed.sequence > probed_through);
+            untried.extend(fresh.map(|owed| (Kind::FirstTry, owed)));
         }
-        for kind in [Kind::Replay, Kind::Retry].into_iter().filter(|_| is_scheduled) {
+        let others = || [Kind::Replay, Kind::Retry].into_iter().filter(|_| is_scheduled);
+        for kind in others() {
+            let events = self.ready.untried_exceptions(kind == Kind::Replay)?;
+            untried.extend(events.into_iter().map(|owed| (kind, owed)));
+        }
+        if let Some((kind, likeliest)) = self.likeliest(&untried)? {
+            return Ok(Plan::Send { kind, probe, events: vec![likeliest] });
+        }
+        for kind in others() {
             let found = self.ready.exceptions(kind == Kind::Replay, 1)?;
             if let Some(events) = self.events_in(found) {
                 return Ok(Plan::Send { kind, probe, events });
@@ -125,10 +140,11 @@ impl<S: Sql> Planner<'_, S> {
         Ok(Plan::Wait(self.wake))
     }
 
-    /// Bad events come in runs and share a type, so this is the newest of a type that has not failed.
-    fn likeliest(&self, untried: &[Owed]) -> Result<Option<Owed>> {
+    /// Bad events come in runs and share a type, so this is of a type that has not failed, and
+    /// as far as can be from the events that have.
+    fn likeliest(&self, untried: &[(Kind, Owed)]) -> Result<Option<(Kind, Owed)>> {
         let Ready { log, track, .. } = &self.ready;
-        let sequences: Vec<_> = untried.iter().map(|owed| owed.sequence).collect();
+        let sequences: Vec<_> = untried.iter().map(|(_, owed)| owed.sequence).collect();
         let rows = log.rows(&sequences, Headers::Without)?;
         let failed = if rows.len() > 1 {
             log.rows(&track.pace.failed, Headers::Without)?
@@ -137,10 +153,12 @@ impl<S: Sql> Planner<'_, S> {
         };
         let best = rows.iter().map(|row| &row.event).max_by_key(|event| {
             let is_unlike = failed.iter().all(|row| row.event.metadata.kind != event.metadata.kind);
-            (is_unlike, event.sequence)
+            let distance = track.pace.failed.iter().map(|at| at.abs_diff(event.sequence)).min();
+            (is_unlike, distance, event.sequence)
         });
-        Ok(best
-            .and_then(|best| untried.iter().find(|owed| owed.sequence == best.sequence).copied()))
+        Ok(best.and_then(|best| {
+            untried.iter().find(|(_, owed)| owed.sequence == best.sequence).copied()
+        }))
     }
 
     fn events_in(&mut self, found: Found) -> Option<Vec<Owed>> {

@@ -9,7 +9,8 @@ use crate::{
     ledger::{
         progress::Track,
         store::{
-            exceptions,
+            Direction,
+            exceptions::{self, Exception},
             log::{Log, Owed},
         },
     },
@@ -24,6 +25,9 @@ const SPAN: i64 = 1000;
 const READS: usize = 8;
 /// Events at each end of the backlog among which a probe is chosen.
 const WINDOW: usize = 50;
+/// Only the events before it can tell whether one with a key is free, so such a probe is among the
+/// oldest this many.
+const KEYED_REACH: usize = 500;
 
 pub enum Found {
     Events(Vec<Owed>),
@@ -75,8 +79,8 @@ impl<S: Sql> Ready<'_, S> {
         }
         let mut free = self.free_among(&self.track.open, self.keys_under_way(), WINDOW)?;
         free.extend(self.look_ahead()?);
-        let Track { cursor, last, blocked_through, .. } = *self.track;
-        // Only the events before it could tell whether one with a key is free.
+        free.extend(self.spread_of_keys()?);
+        let Track { cursor, last, .. } = *self.track;
         let (newest, _) = self.read_after(cursor.max(last - WINDOW as i64), WINDOW)?;
         free.extend(
             newest
@@ -85,36 +89,53 @@ impl<S: Sql> Ready<'_, S> {
         );
         Ok(match free.is_empty() {
             false => Found::Events(free),
-            true if cursor.max(blocked_through) < last && self.calls.under_way.is_empty() => {
+            true if self.track.seen_through() < last && self.calls.under_way.is_empty() => {
                 Found::Later(self.now + 1)
             }
             true => Found::Nothing,
         })
     }
 
+    /// The first events of keys from all over the reach, the newest included.
+    fn spread_of_keys(&self) -> Result<Vec<Owed>> {
+        if self.to.order.is_none() {
+            return Ok(Vec::new());
+        }
+        let (mut firsts, _) = self.read_after(self.track.seen_through(), KEYED_REACH)?;
+        let mut taken = self.keys_in_hand();
+        firsts.retain(|owed| owed.key.is_some_and(|key| taken.insert(key)));
+        let spread: Vec<_> =
+            firsts.iter().rev().step_by(firsts.len() / WINDOW + 1).copied().collect();
+        self.free_among(&spread, BTreeSet::new(), WINDOW)
+    }
+
+    /// Exceptions that are due and have not been tried, from both ends of their line.
+    pub fn untried_exceptions(&self, is_replay: bool) -> Result<Vec<Owed>> {
+        let mut untried = Vec::new();
+        for direction in [Direction::OldestFirst, Direction::NewestFirst] {
+            let line = (self.to.name.as_str(), is_replay);
+            let due = exceptions::in_line(self.log.sql, line, self.now, direction, WINDOW)?;
+            untried.extend(due.iter().filter(|one| one.tries == 0 && self.is_free(one)).map(owed));
+        }
+        Ok(untried)
+    }
+
     /// Exceptions that are due. One that has failed goes alone, so that it spoils no batch.
     pub fn exceptions(&self, is_replay: bool, most: usize) -> Result<Found> {
-        let (open, busy) = (&self.track.open, self.keys_under_way());
         // Each of these can stand in the way of one exception.
-        let passed_over =
-            self.calls.events().count() + open.iter().filter(|owed| owed.key.is_some()).count();
+        let keyed = self.track.open.iter().filter(|owed| owed.key.is_some());
+        let limit = most + self.calls.events().count() + keyed.count();
+        let line = (self.to.name.as_str(), is_replay);
+        let line = exceptions::in_line(self.log.sql, line, 1 << 53, Direction::OldestFirst, limit)?;
         let mut due = Vec::new();
-        for next in exceptions::next(self.log.sql, &self.to.name, is_replay, most + passed_over)? {
-            let (sequence, key) = (next.sequence, next.ordering_key);
-            let is_behind = |key| {
-                busy.contains(&key)
-                    || open.iter().any(|owed| owed.key == Some(key) && owed.sequence < sequence)
-            };
-            if self.calls.is_sending(sequence) || key.is_some_and(is_behind) {
-                continue;
-            }
+        for next in line.iter().filter(|next| self.is_free(next)) {
             if next.at > self.now && due.is_empty() {
                 return Ok(Found::Later(next.at));
             }
             if next.at > self.now || due.len() == most || (next.tries > 0 && !due.is_empty()) {
                 break;
             }
-            due.push(Owed { sequence, key });
+            due.push(owed(next));
             if next.tries > 0 {
                 break;
             }
@@ -122,13 +143,22 @@ impl<S: Sql> Ready<'_, S> {
         Ok(if due.is_empty() { Found::Nothing } else { Found::Events(due) })
     }
 
+    fn is_free(&self, exception: &Exception) -> bool {
+        let (sequence, track) = (exception.sequence, &self.track);
+        // A replay can be of an event that is new to the destination, and so ahead of its cursor.
+        let may_overtake = exception.is_replay && track.seen_through() < sequence.min(track.last);
+        let is_behind = |key| {
+            may_overtake
+                || self.calls.events().any(|owed| owed.key == Some(key))
+                || track.open.iter().any(|owed| owed.key == Some(key) && owed.sequence < sequence)
+        };
+        !self.calls.is_sending(sequence) && !exception.ordering_key.is_some_and(is_behind)
+    }
+
     /// The free events in the first window past the cursor that is not known to be all blocked.
     fn look_ahead(&mut self) -> Result<Vec<Owed>> {
-        let (events, through) =
-            self.read_after(self.track.cursor.max(self.track.blocked_through), WINDOW)?;
-        let mut taken = self.keys_under_way();
-        taken.extend(self.track.open.iter().filter_map(|owed| owed.key));
-        let free = self.free_among(&events, taken, WINDOW)?;
+        let (events, through) = self.read_after(self.track.seen_through(), WINDOW)?;
+        let free = self.free_among(&events, self.keys_in_hand(), WINDOW)?;
         // A probe that is under way may come to nothing, and is then free again.
         let stop =
             events.iter().find(|owed| free.contains(owed) || self.calls.is_sending(owed.sequence));
@@ -179,8 +209,16 @@ impl<S: Sql> Ready<'_, S> {
         self.calls.events().filter_map(|owed| owed.key).collect()
     }
 
+    fn keys_in_hand(&self) -> BTreeSet<i64> {
+        self.calls.events().chain(&self.track.open).filter_map(|owed| owed.key).collect()
+    }
+
     /// Then nothing past a blocked event can be free, so there is no use in looking.
     fn is_in_arrival_order(&self) -> bool {
         matches!(self.to.order, Some(Order::Arrival))
     }
+}
+
+fn owed(exception: &Exception) -> Owed {
+    Owed { sequence: exception.sequence, key: exception.ordering_key }
 }

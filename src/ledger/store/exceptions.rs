@@ -109,17 +109,22 @@ pub fn of(sql: &impl Sql, sequences: &[i64]) -> Result<Vec<Exception>> {
     sql.query(&select, &[json(sequences)?])?.into_iter().map(Exception::read).collect()
 }
 
-/// Those that wait and are not held, the soonest first, whether or not they are due.
-pub fn next(
+/// Those that wait, are not held and are due by `time`, in the order of when they are due.
+pub fn in_line(
     sql: &impl Sql,
-    destination: &str,
-    is_replay: bool,
+    (destination, is_replay): (&str, bool),
+    time: i64,
+    direction: Direction,
     most: usize,
 ) -> Result<Vec<Exception>> {
-    let select = "SELECT * FROM exceptions INDEXED BY exceptions_due
-        WHERE destination = ? AND is_replay = ? AND state = 'waiting' AND NOT is_held
-        ORDER BY at, sequence LIMIT ?";
-    let rows = sql.query(select, &[destination.into(), is_replay.into(), most.into()])?;
+    let select = format!(
+        "SELECT * FROM exceptions INDEXED BY exceptions_due
+         WHERE destination = ? AND is_replay = ? AND state = 'waiting' AND NOT is_held AND at <= ?
+         ORDER BY at {0}, sequence {0} LIMIT ?",
+        direction.sql()
+    );
+    let rows =
+        sql.query(&select, &[destination.into(), is_replay.into(), time.into(), most.into()])?;
     rows.into_iter().map(Exception::read).collect()
 }
 
