@@ -30,6 +30,13 @@ pub fn list(
     context: &Context<impl LedgerHost>,
     ListEvents { filter, limit }: &ListEvents,
 ) -> Result<EventPage> {
+    let is_unknown = |name: &String| {
+        !context.journal().progress.tracks.contains_key(name)
+            && context.source().is_ok_and(|source| source.destination(name).is_none())
+    };
+    if filter.destination.as_ref().is_some_and(is_unknown) {
+        return Err(LedgerError::NoSuchDestination);
+    }
     // With a destination and no state, it lists what that destination wanted.
     let wanted_by = filter.destination.as_ref().filter(|_| filter.state.is_none());
     let is_wanted = |event: &Tracked| wanted_by.is_none_or(|name| event.states.contains_key(name));

@@ -34,7 +34,9 @@ fn a_new_destination_starts_at_the_end_and_a_replay_fills_it() {
         assert_eq!(host.taken("old"), ["a1", "a2"]);
         assert_eq!(host.ledger().await["skipped"], 1);
         assert_eq!(host.admin("POST /events/3/replay").await["error"], "conflict");
-        assert_eq!(host.admin("POST /replay?destination=typo").await["error"], "not_found");
+        for line in ["POST /replay?destination=typo", "GET /events?destination=typo"] {
+            assert_eq!(host.admin(line).await["error"], "not_found");
+        }
     });
 }
 

@@ -46,12 +46,13 @@ export function showEvent(source: string, sequence: number): void {
 const hint = (text: string) => element("p", { class: "hint" }, text);
 const titled = (title: string, ...children: Child[]) => part(element("h3", {}, title), ...children);
 
-function fate({ state, attempts, dueAt, hasBody }: EventDetail): string {
+function fate({ state, attempts, dueAt, hasBody, destinations }: EventDetail): string {
+  const where = Object.keys(destinations).length > 1 ? " to every destination" : "";
   const last = attempts.at(-1);
   if (state === "delivered") return `It was handed over${last ? ` ${fromNow(last.at)}` : ""}.`;
   if (state === "skipped") return "No destination wanted it.";
   if (state === "dead")
-    return `It was not handed over, and will not be tried again${hasBody ? " unless you replay it" : ""}.`;
+    return `It was not handed over${where}, and will not be tried again${hasBody ? " unless you replay it" : ""}.`;
   return dueAt && Date.parse(dueAt) > Date.now()
     ? `The next try is ${fromNow(dueAt)}.`
     : "It is stored, and waits its turn.";

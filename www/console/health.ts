@@ -13,6 +13,10 @@ import type {
 } from "../../npm/shared/admin-replies.js";
 import { actions, button, fromNow, note, TONES } from "./widgets.js";
 
+/** The paused destinations of a source that is not paused as a whole. */
+const pausedAlone = ({ paused, destinations }: LedgerHealth) =>
+  Object.keys(destinations).filter((name) => !paused && destinations[name]?.paused);
+
 const ROUTES: Record<string, string> = {
   queue: "sent to the queue",
   forward: "forwarded",
@@ -30,7 +34,7 @@ export function condition(health: Health): [Tone, string] {
   if (mistake) return ["bad", "Not set up"];
   if (ledgerError) return ["bad", "No answer"];
   if (!ledger) return ["neutral", "KV only"];
-  if (ledger.paused) return ["warn", "Paused"];
+  if (ledger.paused || pausedAlone(ledger).length > 0) return ["warn", "Paused"];
   if (ledger.heldUntil) return ["warn", "Held"];
   if (ledger.counts.dead) return ["bad", `${ledger.counts.dead.toLocaleString("en")} dead`];
   if (ledger.feed?.error) return ["warn", "Feed failing"];
@@ -81,6 +85,9 @@ function warningsOf({ mistake, dedupe, ledgerError, ledger }: Health): Child[] {
       ),
     ledger?.paused &&
       note("warn", "Paused. Events are stored and acknowledged, and wait until you resume."),
+    ...(ledger ? pausedAlone(ledger) : []).map((name) =>
+      note("warn", `The destination \`${name}\` is paused. \`hooksill resume\` restarts it.`),
+    ),
     !!ledger?.heldUntil &&
       note(
         "warn",

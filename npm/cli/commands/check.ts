@@ -20,6 +20,7 @@ back: \`hooksill status\` checks them after a deploy. It exits with 1 if there i
 
     if (sources.some(({ isSecretUnset }) => isSecretUnset)) {
       note(`For development, \`hooksill secrets\` adds missing secrets to ${project.secretsPath}.`);
+      note("It cannot make up a feed's API key or a header's secret: add those there yourself.");
     }
     return sources.length > 0 && sources.every(({ mistake }) => !mistake) ? EXIT.ok : EXIT.failed;
   },
