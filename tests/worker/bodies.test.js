@@ -214,12 +214,13 @@ test("a body that comes a byte at a time takes no more memory than its size", as
   socket.write(
     `POST /hooks/usher HTTP/1.1\r\n${lines.map((line) => line.join(": ")).join("\r\n")}\r\n\r\n`,
   );
-  socket.write(body.replace(/./g, "1\r\n$&\r\n"));
-  // The chunks are read long before this many requests have been answered in turn.
-  for (let other = 0; other < 50; other++) await worker.send("usher", standard({}));
-  assert.ok((await worker.liveBytes()) < 20 * MIB);
-  socket.write("0\r\n\r\n");
-  assert.match(String(await once(socket, "data")), /^HTTP\/1.1 200/);
+  socket.write(`${body.replace(/./g, "1\r\n$&\r\n")}0\r\n\r\n`);
+  let answer;
+  socket.once("data", (data) => (answer = String(data)));
+  const samples = [];
+  await until(async () => samples.push(await worker.liveBytes()) && answer, 30_000);
+  assert.match(answer, /^HTTP\/1.1 200/);
+  assert.ok(samples.length > 2 && Math.max(...samples) < 5 * MIB, String(samples));
   assert.equal((await worker.message(headers["webhook-id"])).body, body);
 });
 
