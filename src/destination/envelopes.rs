@@ -1,31 +1,71 @@
-//! A batch of envelopes, for the destinations that take them.
+//! Sends batches of envelopes to a queue or a workflow.
 
 use super::{
     outcome::Outcome,
-    transport::{Batch, ReadBody},
+    transport::{Address, Batch, ReadBody, Transport},
 };
 use crate::{
     event::{
         StoredEvent,
         envelope::{self, Envelope},
     },
-    host::{Fault, Result, Runtime},
+    host::{Fault, LedgerHost, Result, Runtime},
 };
 
 /// The limit of a queue's batch, and of a workflow's.
-pub const PER_BATCH: usize = 100;
+const PER_BATCH: usize = 100;
 /// A queue's batch may be 256 KB, with about 100 bytes of metadata for each message.
 const BATCH_BYTES: usize = 240_000;
 const PATIENCE_MS: u64 = 10_000;
 
+/// With the name of its binding.
 #[derive(Clone, Copy)]
-pub struct Address<'a> {
-    pub source: &'a str,
-    pub destination: &'a str,
+pub enum Taker<'a> {
+    Queue(&'a str),
+    /// It starts an instance for each idempotency key, which is the instance's id. The key is hex
+    /// digits and a dash, 97 at most, which an id may hold.
+    Workflow(&'a str),
+}
+
+pub struct AsEnvelopes<'a, H> {
+    pub host: &'a H,
+    pub address: Address<'a>,
+    pub taker: Taker<'a>,
+}
+
+impl<'a, H: LedgerHost> Transport<'a> for AsEnvelopes<'a, H> {
+    fn events_per_call(&self) -> usize {
+        PER_BATCH
+    }
+
+    fn pack(
+        &self,
+        first: &StoredEvent,
+        others: &[StoredEvent],
+        body: ReadBody,
+    ) -> Result<Batch<'a>> {
+        let Self { host, address, taker } = *self;
+        let events = || [first].into_iter().chain(others);
+        match taker {
+            Taker::Queue(binding) => {
+                let send = async move |messages: Vec<String>| host.send(binding, &messages).await;
+                pack(host, address, events(), body, send)
+            }
+            Taker::Workflow(binding) => {
+                let ids: Vec<String> =
+                    events().map(|event| event.idempotency_key().into()).collect();
+                let send = async move |payloads: Vec<String>| {
+                    let instances: Vec<_> = ids.into_iter().zip(payloads).collect();
+                    host.start_instances(binding, &instances).await
+                };
+                pack(host, address, events(), body, send)
+            }
+        }
+    }
 }
 
 /// Packs as many of `events` as fit. `send` gets their envelopes, as JSON.
-pub fn pack<'a, 'e>(
+fn pack<'a, 'e>(
     host: &'a impl Runtime,
     Address { source, destination }: Address,
     events: impl Iterator<Item = &'e StoredEvent>,

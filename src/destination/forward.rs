@@ -1,9 +1,8 @@
 //! POSTs one event at a time to the user's backend or service, signed anew.
 
 use super::{
-    envelopes::Address,
     outcome::{Outcome, retry_after},
-    transport::{Batch, ReadBody, Transport},
+    transport::{Address, Batch, ReadBody, Transport},
 };
 use crate::{
     event::StoredEvent,

@@ -1,18 +1,17 @@
-//! Where events go. Each kind is a file here that implements [`Transport`], and an arm below.
+//! Where events go. Each kind has a [`Transport`], and an arm below.
 
 mod envelopes;
 mod forward;
 mod outcome;
-mod queue;
 mod transport;
-mod workflow;
 
 pub use outcome::{Outcome, retry_after};
 pub use transport::{Batch, Transport};
 
 use crate::host::LedgerHost;
-use envelopes::Address;
+use envelopes::{AsEnvelopes, Taker};
 use hooksill_config::{Destination, Target};
+use transport::Address;
 
 pub fn transport<'a>(
     host: &'a impl LedgerHost,
@@ -21,8 +20,12 @@ pub fn transport<'a>(
 ) -> Box<dyn Transport<'a> + 'a> {
     let address = Address { source, destination: &destination.name };
     match &destination.target {
-        Target::Queue(binding) => Box::new(queue::ToQueue { host, address, binding }),
-        Target::Workflow(binding) => Box::new(workflow::ToWorkflow { host, address, binding }),
+        Target::Queue(binding) => {
+            Box::new(AsEnvelopes { host, address, taker: Taker::Queue(binding) })
+        }
+        Target::Workflow(binding) => {
+            Box::new(AsEnvelopes { host, address, taker: Taker::Workflow(binding) })
+        }
         Target::Forward(to) => Box::new(forward::ToBackend { host, address, to }),
     }
 }

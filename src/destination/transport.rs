@@ -6,6 +6,12 @@ use futures_util::future::LocalBoxFuture;
 
 pub type ReadBody<'a> = &'a dyn Fn(&StoredEvent) -> Result<Vec<u8>>;
 
+#[derive(Clone, Copy)]
+pub struct Address<'a> {
+    pub source: &'a str,
+    pub destination: &'a str,
+}
+
 pub trait Transport<'a> {
     fn events_per_call(&self) -> usize;
 

@@ -10,15 +10,13 @@ use super::{
 };
 use crate::{
     event::{Event, envelope::Envelope},
-    host::{Body, DAY, EdgeHost, Request, Response, SECOND},
+    host::{Body, DAY, EdgeHost, KV_PATIENCE_MS, Request, Response, SECOND},
     protocol::{self, Admission, Admit},
 };
 use hooksill_config::{DEFAULT_DESTINATION, Dedupe, Ready, Source, Target, secrets};
 use hooksill_core::{Delivery, Error, Reception, url::public_url};
 use serde::Serialize;
 
-/// KV only saves work, so it gets this long at most, and at most a fifth of the budget.
-const KV_PATIENCE_MS: u64 = 500;
 const OFFER_SECONDS: u64 = 3600;
 
 /// The log line of a delivery. The id and type are there only once it has verified.
@@ -151,7 +149,9 @@ impl<H: EdgeHost> Receiver<'_, H> {
         line.key = Some(event.metadata().key.clone());
 
         let mark = event.mark();
-        if self.is_marked(mark.as_deref()).await {
+        if let Some(mark) = &mark
+            && self.host.is_marked(mark, self.kv_patience()).await
+        {
             return Ok((Success::Duplicate, None));
         }
         let success = self.store(event, body).await?;
@@ -177,15 +177,6 @@ impl<H: EdgeHost> Receiver<'_, H> {
             "read the secret with `npx wrangler kv key get --binding SEEN --remote {key}`"
         ));
         Success::Handshake(self.source().sender.success.clone())
-    }
-
-    /// A slow or failing KV is a miss.
-    async fn is_marked(&self, mark: Option<&str>) -> bool {
-        let Some(mark) = mark else { return false };
-        matches!(
-            self.host.within(self.kv_patience(), self.host.contains(mark)).await,
-            Some(Ok(true))
-        )
     }
 
     async fn store(&self, event: Event, body: Vec<u8>) -> Result<Success, Refusal> {

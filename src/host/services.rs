@@ -7,7 +7,18 @@ pub trait Kv {
 
     /// Starts the write, which goes on whether or not the caller waits for it.
     fn put(&self, key: &str, value: &str, ttl_seconds: u64) -> impl Future<Output = ()>;
+
+    /// A slow or failing KV is a miss.
+    async fn is_marked(&self, mark: &str, patience_ms: u64) -> bool
+    where
+        Self: super::Runtime,
+    {
+        matches!(self.within(patience_ms, self.contains(mark)).await, Some(Ok(true)))
+    }
 }
+
+/// KV only saves work, so it gets this long at most.
+pub const KV_PATIENCE_MS: u64 = 500;
 
 pub trait Queue {
     /// Sends JSON texts as one batch.

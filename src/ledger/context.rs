@@ -94,9 +94,10 @@ impl<H: LedgerHost> Context<H> {
     }
 
     pub fn source(&self) -> Result<&Source> {
-        let name = self.state().source.clone();
-        let name = name.ok_or_else(|| Fault("the ledger has no source yet".into()))?;
-        let read = || Source::read(&name, Sources::read(&self.host)?.settings(&name)?, &self.host);
+        let state = self.state();
+        let name =
+            state.source.as_deref().ok_or_else(|| Fault("the ledger has no source yet".into()))?;
+        let read = || Source::read(name, Sources::read(&self.host)?.settings(name)?, &self.host);
         let source = self.source.get_or_init(|| read().map_err(|error| Fault(error.to_string())));
         source.as_ref().map_err(Fault::clone)
     }

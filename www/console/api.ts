@@ -1,6 +1,7 @@
 // The token lives in this module, and leaves it only as a header to this origin.
 
 import type { EventPage, Health, SourceList } from "../../npm/shared/admin-replies.js";
+import { gatherEvents } from "../../npm/shared/pages.js";
 
 type Query = Record<string, string | number | boolean | null | undefined>;
 
@@ -53,15 +54,9 @@ export async function listSources(): Promise<Health[]> {
   return (await call<SourceList>("GET", [])).sources;
 }
 
-/** A search of a large ledger takes several calls, each of which may find nothing. */
-export async function listEvents(source: string, query: Query, limit: number): Promise<EventPage> {
-  const events = [];
-  let { before } = query;
-  for (;;) {
-    const rest: Query = { ...query, before, limit: limit - events.length };
-    const page = await call<EventPage>("GET", [source, "events"], rest);
-    events.push(...page.events);
-    if (page.next === null || events.length >= limit) return { events, next: page.next };
-    before = page.next;
-  }
+export function listEvents(source: string, query: Query, most: number): Promise<EventPage> {
+  return gatherEvents(most, (next, found) => {
+    const rest = { ...query, before: next ?? query.before, limit: most - found };
+    return call<EventPage>("GET", [source, "events"], rest);
+  });
 }

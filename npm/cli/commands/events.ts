@@ -1,3 +1,4 @@
+import { gatherEvents } from "../../shared/pages.js";
 import {
   type Admin,
   ADMIN_OPTIONS,
@@ -7,7 +8,6 @@ import {
   FILTER_OPTIONS,
   filterOf,
   type Query,
-  type EventSummary,
   TOKEN_HELP,
 } from "../admin.js";
 import { command, EXIT, Failure, flag, text, wholeNumber } from "../command.js";
@@ -62,21 +62,17 @@ export function eventPath(source: string, sequence: string | number): string {
   return `/${source}/events/${wholeNumber(String(sequence), what)}`;
 }
 
-export async function listEvents(
+export function listEvents(
   admin: Admin,
   source: string,
   query: Query,
   most: number,
 ): Promise<EventPage> {
-  const events: EventSummary[] = [];
-  for (let { before } = query; ;) {
-    const limit = Math.min(PAGE, most - events.length);
-    const page = await admin.get<EventPage>(`/${source}/events`, { ...query, before, limit });
-    events.push(...page.events);
-    if (page.next === null || events.length >= most) return { events, next: page.next };
-    before = page.next;
-    progress(`Listed ${count(events.length, "event")}…`);
-  }
+  return gatherEvents(most, (next, found) => {
+    if (next !== undefined) progress(`Listed ${count(found, "event")}…`);
+    const [before, limit] = [next ?? query.before, Math.min(PAGE, most - found)];
+    return admin.get<EventPage>(`/${source}/events`, { ...query, before, limit });
+  });
 }
 
 function printListing({ events, next }: EventPage, destination?: string): void {

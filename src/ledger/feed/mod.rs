@@ -14,7 +14,7 @@ use super::{
 use crate::{
     destination::retry_after,
     event::Event,
-    host::{DAY, Fault, HOUR, LedgerHost, Outgoing, Result, SECOND},
+    host::{DAY, Fault, HOUR, KV_PATIENCE_MS, LedgerHost, Outgoing, Result, SECOND},
     protocol::{Admission, FeedResult, LedgerError},
 };
 use hooksill_config::{Dedupe, Feed, Source, secrets};
@@ -28,7 +28,6 @@ const AFTER_FAILURE: i64 = 300 * SECOND;
 const PAGES_PER_RUN: usize = 8;
 const RUN_TIME: i64 = 8 * SECOND;
 const PAGE_PATIENCE_MS: u64 = 10_000;
-const KV_PATIENCE_MS: u64 = 500;
 const PAGE_BYTES: usize = 10 * 1024 * 1024;
 
 #[derive(Default)]
@@ -180,8 +179,7 @@ async fn was_passed_on(context: &Context<impl LedgerHost>, event: &Event) -> Res
     let (host, log) = (&context.host, context.journal().log(&context.host));
     let mark = event.mark().filter(|_| host.has_binding("SEEN"));
     let Some(mark) = mark else { return Ok(false) };
-    Ok(!log.has_key(&event.metadata().key)?
-        && matches!(host.within(KV_PATIENCE_MS, host.contains(&mark)).await, Some(Ok(true))))
+    Ok(!log.has_key(&event.metadata().key)? && host.is_marked(&mark, KV_PATIENCE_MS).await)
 }
 
 /// While a source goes round its ledger, the ledger learns no ids. So when the source comes back,
