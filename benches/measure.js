@@ -62,3 +62,23 @@ export function eventOf(bytes, typeLast = false) {
     JSON.stringify(typeLast ? { id, data, note, type } : { id, type, data, note });
   return json("x".repeat(bytes - json("").length));
 }
+
+/**
+ * Events of each size, as bytes and as strings, by name.
+ * @returns {[string, string | Buffer][]}
+ */
+export function bodies(typeLast = false) {
+  const sizes = { "256 B": 256, "1 KiB": 1024, "20 KiB": 20 * 1024, "1 MiB": 1024 * 1024 };
+  return ["bytes", "string"].flatMap((form) =>
+    Object.entries(sizes).map(([size, bytes]) => {
+      const text = eventOf(bytes, typeLast);
+      return [`${size} ${form}`, form === "bytes" ? Buffer.from(text) : text];
+    }),
+  );
+}
+
+export const ORDINARY_HEADERS = {
+  host: "example.com",
+  "user-agent": "sender/1",
+  "content-type": "application/json",
+};

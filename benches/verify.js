@@ -7,16 +7,10 @@ import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { Webhook } from "standardwebhooks";
 import Stripe from "stripe";
 import { Webhook as Svix } from "svix";
-import { eventOf, race, table } from "./measure.js";
+import { bodies, ORDINARY_HEADERS, race, table } from "./measure.js";
 
-const SIZES = { "256 B": 256, "1 KiB": 1024, "20 KiB": 20 * 1024, "1 MiB": 1024 * 1024 };
 const key = randomBytes(32);
 const secret = `whsec_${key.toString("base64")}`;
-const ORDINARY = {
-  host: "example.com",
-  "user-agent": "sender/1",
-  "content-type": "application/json",
-};
 
 /**
  * @param {string | Buffer} body
@@ -45,52 +39,49 @@ function byHand(body, headers) {
  */
 function ours(sender, body) {
   /** @type {Record<string, string>} */
-  const headers = { ...ORDINARY, ...sign({ sender, secret, body }).headers };
+  const headers = { ...ORDINARY_HEADERS, ...sign({ sender, secret, body }).headers };
   const verifier = createVerifier({ sender, secrets: [secret] });
   return { headers, verify: () => verifier.verify({ body, headers }) };
 }
 
-const standard = [];
-for (const form of ["bytes", "string"]) {
-  for (const [size, bytes] of Object.entries(SIZES)) {
-    const body = form === "bytes" ? Buffer.from(eventOf(bytes)) : eventOf(bytes);
-    const { headers, verify } = ours("standard", body);
-    const [official, svix] = [new Webhook(secret), new Svix(secret)];
-    const times = await race({
-      hooksill: verify,
-      standardwebhooks: () => official.verify(body, headers, { jsonParse: false }),
-      svix: () => svix.verify(body, headers),
-      "by hand": () => byHand(body, headers),
-    });
-    const ratios = {
-      "× standardwebhooks": times.standardwebhooks / times.hooksill,
-      "× by hand": times["by hand"] / times.hooksill,
-    };
-    standard.push({ body: `${size} ${form}`, ...times, ...ratios });
-  }
+const [standard, others] = /** @type {Record<string, string | number>[][]} */ ([[], []]);
+for (const [name, body] of bodies()) {
+  const { headers, verify } = ours("standard", body);
+  const [official, svix] = [new Webhook(secret), new Svix(secret)];
+  const times = await race({
+    hooksill: verify,
+    standardwebhooks: () => official.verify(body, headers, { jsonParse: false }),
+    svix: () => svix.verify(body, headers),
+    "by hand": () => byHand(body, headers),
+  });
+  standard.push({
+    body: name,
+    ...times,
+    "× standardwebhooks": times.standardwebhooks / times.hooksill,
+    "× by hand": times["by hand"] / times.hooksill,
+  });
 }
 table("Standard Webhooks, µs for each check", standard);
 
-const others = [];
-for (const [size, bytes] of Object.entries(SIZES)) {
-  // Stripe sends `type` last, so reading it takes a scan of the whole body.
-  const text = eventOf(bytes, true);
-  const body = Buffer.from(text);
-  const [stripe, github] = [ours("stripe", body), ours("github", text)];
+// Stripe sends `type` last, so reading it takes a scan of the whole body.
+for (const [name, body] of bodies(true)) {
+  const [stripe, github] = [ours("stripe", body), ours("github", body)];
+  const header = stripe.headers["stripe-signature"];
   const times = await race({
-    "hooksill, Stripe": stripe.verify,
-    stripe: () => Stripe.webhooks.constructEvent(body, stripe.headers["stripe-signature"], secret),
-    "stripe, no parse": () =>
-      Stripe.webhooks.signature?.verifyHeader(
-        body,
-        stripe.headers["stripe-signature"],
-        secret,
-        300,
-      ),
-    "hooksill, GitHub": github.verify,
+    stripe: stripe.verify,
+    verifyHeader: () => Stripe.webhooks.signature?.verifyHeader(body, header, secret, 300),
+    typed: () => stripe.verify().type,
+    constructEvent: () => Stripe.webhooks.constructEvent(body, header, secret).type,
+    github: github.verify,
+    // It takes only strings.
     octokit: async () =>
-      assert.ok(await octokit.verify(secret, text, github.headers["x-hub-signature-256"])),
+      assert.ok(await octokit.verify(secret, String(body), github.headers["x-hub-signature-256"])),
   });
-  others.push({ body: size, ...times });
+  others.push({
+    body: name,
+    "× verifyHeader": times.verifyHeader / times.stripe,
+    "× constructEvent, reading type": times.constructEvent / times.typed,
+    "× octokit": times.octokit / times.github,
+  });
 }
-table("Stripe (bytes) and GitHub (string), µs for each check", others);
+table("Stripe's and GitHub's schemes, beside their own packages", others);

@@ -5,5 +5,7 @@ import { run } from "./shell.js";
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}`);
 const names =
-  process.argv.length > 2 ? process.argv.slice(2) : ["verify", "keys", "footprint", "explain"];
+  process.argv.length > 2
+    ? process.argv.slice(2)
+    : ["verify", "overhead", "keys", "footprint", "explain"];
 for (const name of names) run("node", ["--expose-gc", `benches/${name}.js`]);

@@ -6,6 +6,18 @@ import { join, resolve } from "node:path";
 import { output, run, sources, unlessDone } from "./shell.js";
 import { BUILDS, GENERATED, TARGET } from "./targets.js";
 
+/** Slow passes, for the build that goes into every bundle. Low memory is the far end of the stack. */
+const SHRINKING = [
+  "--one-caller-inline-max-function-size=200",
+  "--low-memory-unused",
+  "--flatten",
+  "--rereloop",
+  "-Oz",
+  "-Oz",
+  // Alike functions side by side gzip better.
+  "--reorder-functions-by-name",
+];
+
 /** Panic locations would otherwise name this machine's folders in every package. */
 function rustFlags() {
   run("cargo", ["fetch", "--locked", `--target=${TARGET}`]);
@@ -46,17 +58,17 @@ function buildCore(name) {
   const built = `target/${TARGET}/small/hooksill_wasm.wasm`;
   const options = ["--target=web", "--omit-default-module-path", "--remove-producers-section"];
   run("wasm-bindgen", [built, ...options, `--out-dir=${GENERATED}`, `--out-name=${name}`]);
-  // We always pass a module, and this check fails on one from outside a sandbox, as in Next.js.
   const glue = `${GENERATED}/${name}.js`;
-  writeFileSync(
-    glue,
-    readFileSync(glue, "utf8").replace("!(module instanceof WebAssembly.Module)", "false"),
+  // We always pass a module, and this check fails on one from outside a sandbox, as in Next.js.
+  const text = readFileSync(glue, "utf8").replace(
+    "!(module instanceof WebAssembly.Module)",
+    "false",
   );
+  writeFileSync(glue, `import { TextDecoder, TextEncoder } from "../verify/text.js";\n${text}`);
   const wasm = `${GENERATED}/${name}_bg.wasm`;
-  // Slow passes, for the build that goes into every bundle. Low memory is the far end of the stack.
-  const more = name === "tools" ? [] : ["--low-memory-unused", "--flatten", "--rereloop", "-Oz"];
+  const more = name === "tools" ? [] : SHRINKING;
   const strip = ["--strip-debug", "--strip-target-features"];
-  run("wasm-opt", [wasm, "-Oz", ...more, "-Oz", ...strip, "-o", wasm]);
+  run("wasm-opt", [wasm, "-Oz", ...more, ...strip, "-o", wasm]);
 }
 
 /** @param {string[]} folders */

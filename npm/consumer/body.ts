@@ -1,5 +1,7 @@
 // An envelope's body, in whichever form it came.
 
+import { parseJson } from "../verify/parse.js";
+import { encoder, textOf } from "../verify/text.js";
 import { baseOf } from "./base.js";
 import type { Envelope } from "./envelope.js";
 
@@ -21,7 +23,7 @@ export async function readBody(envelope: Envelope, worker?: Worker): Promise<Uin
   const { body, bodyBase64, bodyPath } = envelope;
   if ("bytes" in envelope && ArrayBuffer.isView(envelope.bytes))
     return envelope.bytes as Uint8Array;
-  if (typeof body === "string") return new TextEncoder().encode(body);
+  if (typeof body === "string") return encoder.encode(body);
   if (typeof bodyBase64 === "string")
     return Uint8Array.from(atob(bodyBase64), (char) => char.charCodeAt(0));
   if (!bodyPath?.startsWith("/bodies/")) throw new TypeError("this is not a hooksill envelope");
@@ -42,7 +44,7 @@ export async function readBody(envelope: Envelope, worker?: Worker): Promise<Uin
 
 /** The body, parsed. `T` is your claim, and is not checked. */
 export async function readJson<T = unknown>(envelope: Envelope, worker?: Worker): Promise<T> {
-  return JSON.parse(new TextDecoder().decode(await readBody(envelope, worker)));
+  return parseJson(textOf(await readBody(envelope, worker)));
 }
 
 function download(worker: Worker, path: string): Promise<Download> {

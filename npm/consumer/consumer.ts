@@ -1,6 +1,12 @@
 // A queue's consumer. A message is acknowledged only after its own handler has succeeded.
 
-import { type DedupeStore, deduper, guarded } from "../receivers/dedupe.js";
+import { deduper } from "../receivers/dedupe.js";
+import { guarded } from "../receivers/guarded.js";
+import { isRetryLater } from "../receivers/reply.js";
+import type { DedupeStore, Store } from "../receivers/stores.js";
+import { warnOfUnknown } from "../verify/misspelt.js";
+import { parseForm, parseJson } from "../verify/parse.js";
+import { textOf } from "../verify/text.js";
 import { HANDLE, readBody, type Worker } from "./body.js";
 import type { Envelope } from "./envelope.js";
 
@@ -10,14 +16,18 @@ export interface ConsumedEvent extends Envelope {
   bytes: Uint8Array;
   text(): string;
   json<T = unknown>(): T;
+  form(): URLSearchParams;
 }
 
 /** If it throws, that message alone is tried again. */
 export type Handler<Env> = (event: ConsumedEvent, env: Env, context: Context) => unknown;
 
-export interface ConsumerOptions<Env> {
+/** The same, with the `tx` of a store that has `once`. */
+type HandlerIn<Env, Tx> = (...given: [...Parameters<Handler<Env>>, tx: Tx]) => unknown;
+
+export interface ConsumerOptions<Env, AnyStore = DedupeStore> {
   /** A function is called for each batch, since a store usually needs a binding. */
-  dedupe?: DedupeStore | ((env: Env) => DedupeStore);
+  dedupe?: AnyStore | ((env: Env) => AnyStore);
   /** Serves large bodies. The default is this Worker if it embeds hooksill, or else `env.HOOKSILL`. */
   worker?: Worker | ((env: Env) => Worker);
   /** Told of a failing handler or store. The default is `console.error`. */
@@ -40,15 +50,18 @@ export interface Batch {
 }
 
 const LONGEST_DELAY_SECONDS = 3600;
+/** Every queue takes a delay this long. */
+const QUEUE_DELAY_SECONDS = 12 * 3600;
 
 /**
  * `handlers` are by type, which may end in `*`. The closest pattern gets an event, and one that
  * none matches is acknowledged.
  */
-export function createConsumer<Env = Record<string, any>>(
-  handlers: Record<string, Handler<Env>>,
-  options: ConsumerOptions<Env> = {},
+export function createConsumer<Env = Record<string, any>, Tx = unknown>(
+  handlers: Record<string, HandlerIn<Env, Tx>>,
+  options: ConsumerOptions<Env, Store<Tx>> = {},
 ): (batch: Batch, env: Env, context: Context) => Promise<void> {
+  warnOfUnknown(options, ["dedupe", "worker", "onError"]);
   const handlerOf = router(handlers);
   const onError = guarded(options.onError ?? console.error);
 
@@ -65,12 +78,17 @@ export function createConsumer<Env = Record<string, any>>(
       try {
         const envelope = checked(message.body);
         const [handler, key] = [handlerOf(envelope.type), dedupeKey(envelope)];
-        if (handler)
-          await once(key, async () => handler(await consumed(envelope, worker), env, context));
+        if (handler) {
+          await once({ key }, async (...tx) =>
+            handler(await consumed(envelope, worker), env, context, ...(tx as [Tx])),
+          );
+        }
         message.ack();
       } catch (error) {
-        onError(error);
-        const delaySeconds = Math.min(2 ** ((message.attempts || 1) - 1), LONGEST_DELAY_SECONDS);
+        if (!isRetryLater(error)) onError(error);
+        const delaySeconds = isRetryLater(error)
+          ? Math.min(error.seconds, QUEUE_DELAY_SECONDS)
+          : Math.min(2 ** ((message.attempts || 1) - 1), LONGEST_DELAY_SECONDS);
         message.retry({ delaySeconds });
       }
     }
@@ -105,9 +123,10 @@ function checked(body: unknown): Envelope {
 
 async function consumed(envelope: Envelope, worker: Worker | undefined): Promise<ConsumedEvent> {
   const bytes = await readBody(envelope, worker);
-  const text = () => new TextDecoder().decode(bytes);
+  const text = () => textOf(bytes);
   const idempotencyKey = envelope.idempotencyKey ?? envelope.key;
-  return { ...envelope, idempotencyKey, bytes, text, json: () => JSON.parse(text()) };
+  const [json, form] = [<T>() => parseJson<T>(text()), () => parseForm(text())];
+  return { ...envelope, idempotencyKey, bytes, text, json, form };
 }
 
 function ownWorker(env: unknown, context: Context): Worker | undefined {

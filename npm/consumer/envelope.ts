@@ -1,3 +1,5 @@
+import { randomKey } from "../verify/random.js";
+
 /** One event, as the Worker puts it on the queue. It has exactly one of the three bodies. */
 export interface Envelope {
   version: 1;
@@ -31,9 +33,7 @@ export type TestFields = Partial<Omit<Envelope, "body">> & { body?: unknown };
 
 /** An envelope for your tests, with a new key each time. */
 export function testEnvelope({ body = {}, ...fields }: TestFields = {}): Envelope {
-  const random = crypto.getRandomValues(new Uint8Array(32));
-  const { key = Array.from(random, (byte) => byte.toString(16).padStart(2, "0")).join("") } =
-    fields;
+  const { key = randomKey() } = fields;
   return {
     version: 1,
     key,

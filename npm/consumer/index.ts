@@ -1,6 +1,7 @@
 // For the consumer of the Worker's queue. This loads no wasm.
 
-export type { DedupeStore } from "../receivers/dedupe.js";
+export { RetryLater } from "../receivers/reply.js";
+export type { DedupeStore, OnceStore } from "../receivers/stores.js";
 export { readBody, readJson, type Worker } from "./body.js";
 export {
   type ConsumedEvent,

@@ -1,51 +1,74 @@
 // Runs a handler once for each key, for the receivers and the consumer alike.
 
-/** Remembers the events that were handled. A `Set` will do within one process. */
-export interface DedupeStore {
-  has(key: string): unknown | Promise<unknown>;
-  add(key: string): unknown | Promise<unknown>;
+import { randomKey } from "../verify/random.js";
+import { asSet, type Gate, isOnceStore, onceGate, setGate, type Store } from "./stores.js";
+
+/** It gets the transaction of a store that has one. */
+export type Handle<Tx> = (...tx: [Tx] | []) => unknown;
+
+interface Keys {
+  key: string | undefined;
+  /** An event whose nonce was seen is dropped too. */
+  nonce?: string;
 }
 
-type Result = "accepted" | "duplicate";
-
-export function deduper(
-  store: DedupeStore | undefined,
+/** Gives whether the handler ran. One that takes over `limitSeconds` holds back no copy. */
+export function deduper<Tx>(
+  store: Store<Tx> | undefined,
   onError: (error: unknown) => void,
-): (key: string | undefined, handle: () => unknown) => Promise<Result> {
-  const running = new Map<string, Promise<unknown>>();
+  limitSeconds?: number,
+): (keys: Keys, handle: Handle<Tx>) => Promise<boolean> {
+  if (!store) return async (_, handle) => (await handle(), true);
+  const inTurn = turns(onError, limitSeconds);
+  const marks = setGate(isOnceStore(store) ? asSet(store) : store, onError);
+  const transactions = isOnceStore(store) && onceGate(store);
 
-  /** A failing store is a miss: a duplicate beats a loss. */
-  async function ask(method: keyof DedupeStore, key: string): Promise<unknown> {
-    try {
-      return await store?.[method](key);
-    } catch (error) {
-      onError(error);
-      return false;
-    }
+  async function event(key: string | undefined, handle: Handle<Tx>): Promise<boolean> {
+    if (!transactions) return key ? inTurn(key, () => marks(key, handle)) : (await handle(), true);
+    // An event with no key needs its transaction all the same.
+    const own = key ?? randomKey();
+    return inTurn(own, () => transactions(own, (tx) => within(limitSeconds, handle(tx))));
   }
 
-  async function run(key: string, handle: () => unknown): Promise<Result> {
-    if (await ask("has", key)) return "duplicate";
-    await handle();
-    await ask("add", key);
-    return "accepted";
-  }
-
-  return async (key, handle) => {
-    if (!store || !key) {
-      await handle();
-      return "accepted";
-    }
-    // A copy waits for the first, and may be acknowledged only if that one succeeds.
-    const first = running.get(key);
-    if (first) return first.then(() => "duplicate");
-    const own = run(key, handle);
-    running.set(key, own);
-    return own.finally(() => running.delete(key));
+  return async ({ key, nonce }, handle) => {
+    if (!nonce) return event(key, handle);
+    let ran = false;
+    await inTurn(nonce, () => marks(nonce, async () => (ran = await event(key, handle))));
+    return ran;
   };
 }
 
-/** A hook that fails must not end the process, since anyone can set some of them off. */
-export function guarded<T>(hook: ((value: T) => unknown) | undefined): (value: T) => void {
-  return (value) => void (async () => hook?.(value))().catch(console.error);
+/** A copy waits for the first, and may be acknowledged only if that one succeeds. */
+function turns(onError: (error: unknown) => void, limitSeconds?: number) {
+  const running = new Map<string, { done: Promise<unknown>; since: number }>();
+  return async (key: string, run: () => ReturnType<Gate>): Promise<boolean> => {
+    for (let first; (first = running.get(key));) {
+      const secondsLeft = limitSeconds && limitSeconds - (Date.now() - first.since) / 1000;
+      try {
+        await within(secondsLeft, first.done);
+        return false;
+      } catch (error) {
+        if (!(error instanceof TooSlow)) throw error;
+        if (running.get(key) === first && running.delete(key)) onError(error);
+      }
+    }
+    const own = { done: run(), since: Date.now() };
+    running.set(key, own);
+    return own.done.finally(() => running.get(key) === own && running.delete(key));
+  };
+}
+
+class TooSlow extends Error {
+  constructor() {
+    super("a handler has run for over `maxHandlerSeconds`, so a retry may take its place");
+  }
+}
+
+async function within(seconds: number | undefined, work: unknown): Promise<unknown> {
+  if (seconds === undefined) return work;
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const late = new Promise((_, reject) => {
+    timer = setTimeout(() => reject(new TooSlow()), Math.max(0, seconds * 1000));
+  });
+  return Promise.race([work, late]).finally(() => clearTimeout(timer));
 }

@@ -1,13 +1,16 @@
 import type { FastifyPluginAsync, FastifyRequest } from "fastify";
 import { incoming } from "./node-request.js";
-import { type Handler, receiver, type ReceiverOptions } from "./receiver.js";
+import type { ReceiverOptionsFor } from "./options.js";
+import { type Handler, receiver } from "./receiver.js";
 
-export type { DedupeStore, ReceivedEvent, ReceiverOptions } from "./receiver.js";
+export * from "./exports.js";
+
+const FIX = "keep this route out of any hook or plugin that reads it";
 
 /** A plugin: `app.register(createReceiver(…), { prefix: "/hooks/sursa" })`. */
-export function createReceiver(
-  options: ReceiverOptions,
-  handler: Handler<FastifyRequest>,
+export function createReceiver<Tx = unknown>(
+  options: ReceiverOptionsFor<FastifyRequest, Tx>,
+  handler: Handler<FastifyRequest, Tx>,
 ): FastifyPluginAsync {
   const receive = receiver(options, handler);
   return async (app) => {
@@ -15,7 +18,9 @@ export function createReceiver(
     app.removeAllContentTypeParsers();
     app.addContentTypeParser("*", (_request, _body, done) => done(null));
     app.all("/", async (request, reply) => {
-      const { status, headers, body } = await receive(incoming(request.raw, request));
+      const { status, headers, body } = await receive(() =>
+        incoming(request, request.raw, request, FIX),
+      );
       return reply
         .code(status)
         .headers(headers)

@@ -1,24 +1,54 @@
-import { alreadyRead, type Handler, receiver, type ReceiverOptions } from "./receiver.js";
+import { VerificationError } from "../verify/index.js";
+import { alreadyRead, type Incoming, type Source } from "./incoming.js";
+import type { ReceiverOptionsFor } from "./options.js";
+import { type Handler, receiver } from "./receiver.js";
 
-export type { DedupeStore, ReceivedEvent, ReceiverOptions } from "./receiver.js";
+export * from "./exports.js";
 
-/** A function from `Request` to `Response`, for Hono, Next.js, Bun, Deno and Workers. */
-export function createReceiver(
-  options: ReceiverOptions,
-  handler: Handler<Request>,
-): (request: Request) => Promise<Response> {
+/** SvelteKit, Astro and React Router pass a route an object that holds the request. */
+type Given = Request | { request: Request };
+
+interface Receive {
+  (event: Given): Promise<Response>;
+  /** Next.js checks a route's type by its last signature. */
+  (request: Request): Promise<Response>;
+}
+
+/** A function from `Request` to `Response`, for Hono, Next.js, SvelteKit, Bun, Deno and Workers. */
+export function createReceiver<Tx = unknown>(
+  options: ReceiverOptionsFor<Request, Tx>,
+  handler: Handler<Request, Tx>,
+): Receive {
   const receive = receiver(options, handler);
-  return async (request) => {
-    const { method, url, headers } = request;
-    const reply = await receive({ request, method, url, headers, chunks: () => chunks(request) });
-    return new Response(reply.body || null, { status: reply.status, headers: reply.headers });
+  return async (given: Given) => {
+    const { status, headers, body } = await receive(() => incoming(given));
+    return new Response(body || null, { status, headers });
   };
 }
 
-function chunks(request: Request): Iterable<Uint8Array> | AsyncIterable<Uint8Array> {
+function incoming(given: Given): Incoming<Request> {
+  const request = [given, (given as { request?: unknown })?.request].find(isRequest);
+  if (!request) {
+    throw new VerificationError(
+      "invalid_scheme",
+      "`hooksill/fetch` takes a `Request`; in Hono pass `c.req.raw`, and for Node's own request " +
+        "use `hooksill/node`",
+    );
+  }
+  const { method, url, headers } = request;
+  return { request, method, url, headers, body: () => bodyOf(request) };
+}
+
+// No `instanceof`: frameworks bring their own `Request`.
+function isRequest(value: unknown): value is Request {
+  const { method, headers } = Object(value);
+  return typeof method === "string" && typeof headers?.get === "function";
+}
+
+function bodyOf(request: Request): Source {
   if (request.bodyUsed)
     throw alreadyRead(
       "pass the request on before calling `json()` or `text()`, or pass `request.clone()`",
     );
-  return request.body?.values({ preventCancel: true }) ?? [];
+  return { chunks: request.body?.values({ preventCancel: true }) ?? [] };
 }

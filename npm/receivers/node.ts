@@ -1,17 +1,41 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { incoming } from "./node-request.js";
-import { type Handler, receiver, type ReceiverOptions } from "./receiver.js";
+import { incoming, type Parsed } from "./node-request.js";
+import type { ReceiverOptionsFor } from "./options.js";
+import { type Handler, receiver } from "./receiver.js";
 
-export type { DedupeStore, ReceivedEvent, ReceiverOptions } from "./receiver.js";
+export * from "./exports.js";
 
-/** A listener for `http.createServer`, or an Express route. Put it before any body parser. */
-export function createReceiver<Request extends IncomingMessage = IncomingMessage>(
-  options: ReceiverOptions,
-  handler: Handler<Request>,
-): (request: Request, response: ServerResponse) => Promise<void> {
+/** NestJS on Fastify gives a controller these, with Node's own inside. */
+type OrWrapped<T> = T | { raw: T };
+
+const NEST = "in NestJS, create the application with `{ rawBody: true }`";
+const FIXES = {
+  // NestJS runs on Express, and nothing in the request tells them apart.
+  express: `${NEST}; in plain Express, put this route before the body parser, such as \`express.json()\`, or give it \`express.raw({ type: "*/*" })\``,
+  fastify: `${NEST}; in plain Fastify, use \`hooksill/fastify\``,
+  other:
+    "put this route before the body parser; in Koa, use `hooksill/koa`; in a Next.js API route, " +
+    "export `config = { api: { bodyParser: false } }`",
+};
+
+/** A listener for `http.createServer`, an Express route, a Vercel function or a NestJS controller. */
+export function createReceiver<
+  Request extends OrWrapped<IncomingMessage> = IncomingMessage,
+  Tx = unknown,
+>(
+  options: ReceiverOptionsFor<Request, Tx>,
+  handler: Handler<Request, Tx>,
+): (request: Request, response: OrWrapped<ServerResponse>) => Promise<void> {
   const receive = receiver(options, handler);
   return async (request, response) => {
-    const { status, headers, body } = await receive(incoming(request, request));
-    response.writeHead(status, headers).end(body);
+    const { status, headers, body } = await receive(() => {
+      const message = unwrapped<IncomingMessage>(request);
+      const framework = message !== request ? "fastify" : "app" in message ? "express" : "other";
+      return incoming(request, message, request as Parsed, FIXES[framework]);
+    });
+    unwrapped(response).writeHead(status, headers).end(body);
   };
 }
+
+const unwrapped = <T extends { on: unknown }>(given: OrWrapped<T>): T =>
+  "on" in given ? given : given.raw;

@@ -1,6 +1,7 @@
 // A request in the forms that JavaScript has it.
 
 import { typeOf, VerificationError } from "./error.js";
+import { encoder } from "./text.js";
 
 /** The body exactly as it arrived. Prefer bytes: decoding them as text can change them. */
 export type Body = string | Uint8Array | ArrayBuffer;
@@ -24,8 +25,6 @@ export interface Delivery {
 
 /** Wasm memory never shrinks, so one huge body would be paid for until the process ends. */
 export const MAX_BODY_BYTES = 100 * 1024 * 1024;
-
-export const encoder = new TextEncoder();
 
 export function rawBody(body: unknown): string | Uint8Array {
   const raw = typeof body === "string" ? body : asBytes(body);
@@ -68,7 +67,7 @@ export function forEachHeader(
       `the headers must be an object, but their type is ${typeOf(headers)}`,
     );
   }
-  if (Symbol.iterator in headers) for (const [name, value] of headers) visit(name, value);
+  if (Symbol.iterator in headers) for (const [name, value] of headers) visit(String(name), value);
   else for (const name of Object.keys(headers)) visit(name, headers[name]);
 }
 

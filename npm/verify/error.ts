@@ -13,7 +13,8 @@ export type ErrorCode =
   | "body_too_large"
   | "invalid_secret"
   | "unknown_sender"
-  | "invalid_scheme";
+  | "invalid_scheme"
+  | "wasm_unavailable";
 
 /** Its message never holds a secret or a computed signature. */
 export class VerificationError extends Error {
@@ -28,7 +29,7 @@ export class VerificationError extends Error {
 
 /** Whether the receiver's own settings are at fault, and not the delivery. */
 export function isInSetup(code: ErrorCode | undefined): boolean {
-  return SETUP_CODES.includes(code ?? "");
+  return code === "wasm_unavailable" || SETUP_CODES.includes(code ?? "");
 }
 
 /** Calls into the core, which throws `[code, message]`. */

@@ -1,5 +1,6 @@
 export { VerificationError, type ErrorCode } from "./error.js";
 export { senders, type SenderName } from "../generated/senders.js";
+export { reply, RetryLater } from "../receivers/reply.js";
 export type { Body, Delivery, HeadersLike } from "./delivery.js";
 export type { Sender, SenderDescription } from "./sender.js";
 export { sign, type SignedDelivery, type SignOptions } from "./sign.js";

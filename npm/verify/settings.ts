@@ -1,13 +1,15 @@
 import { typeOf, VerificationError } from "./error.js";
 import type { Sender } from "./sender.js";
 
+export type Secrets = readonly (string | undefined | null)[];
+
 export interface VerifierOptions {
   sender: Sender;
   /**
    * Tried in order. An `undefined` or `null` is skipped, so an unset "previous" needs no check.
    * Leave it out for a sender that publishes its keys; any given are trusted in their place.
    */
-  secrets?: readonly (string | undefined | null)[];
+  secrets?: Secrets;
   /** Seconds that a signed time may be off, either way. The default is the sender's. */
   tolerance?: number;
   /** What tells you from the sender's other customers, such as PayPal's webhook id. */
@@ -17,6 +19,15 @@ export interface VerifierOptions {
   /** Gets the sender's keys, in place of the global `fetch`. */
   fetch?: Fetch;
 }
+
+export const VERIFIER_OPTIONS = [
+  "sender",
+  "secrets",
+  "tolerance",
+  "endpointId",
+  "apiKey",
+  "fetch",
+] as const;
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 

@@ -1,5 +1,7 @@
 import { inEitherCore } from "./wasm/core.js";
 import { type Body, bodyBytes, timeOf } from "./delivery.js";
+import { warnOfUnknown } from "./misspelt.js";
+import { randomKey } from "./random.js";
 import type { Sender } from "./sender.js";
 import { settingsJson } from "./settings.js";
 
@@ -26,21 +28,19 @@ export interface SignedDelivery<B extends Body = Body> {
   url?: string;
 }
 
+const OPTIONS = ["sender", "secret", "body", "id", "timestamp", "url", "endpointId"];
+
 /** Signs a delivery as the sender would, to test a receiver. */
 export function sign<B extends Body>(options: SignOptions<B>): SignedDelivery<B> {
-  const { secret, body, url, id = randomId() } = options;
+  warnOfUnknown(options, OPTIONS);
+  const { secret, body, url, id = `msg_${randomKey().slice(0, 28)}` } = options;
   const settings = settingsJson({ ...options, secrets: [secret] }, { id, url });
   const [bytes, time] = [bodyBytes(body), timeOf(options.timestamp, "timestamp")];
-  const signed = JSON.parse(inEitherCore(({ glue }) => glue.sign(settings, bytes, time)));
+  const signed = inEitherCore(({ glue }) => glue.sign(settings, bytes, time));
+  const [headers, signedUrl, signedBody] = JSON.parse(signed);
   return {
-    headers: Object.fromEntries(signed.headers),
-    body: signed.body ?? body,
-    ...(signed.url && { url: signed.url }),
+    headers: Object.fromEntries(headers),
+    body: signedBody ?? body,
+    ...(signedUrl && { url: signedUrl }),
   };
-}
-
-// `randomUUID` is missing from pages that are served over plain HTTP.
-function randomId(): string {
-  const parts = Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36));
-  return `msg_${parts.join("")}`;
 }

@@ -6,6 +6,7 @@ import { type ErrorCode, type SenderDescription, sign, VerificationError } from 
 import { call } from "./error.js";
 import { Prepared } from "./wasm/prepared.js";
 import { settingsJson } from "./settings.js";
+import { textOf } from "./text.js";
 
 export interface WebhookUnbrandedRequiredHeaders {
   "webhook-id": string;
@@ -74,7 +75,7 @@ abstract class Endpoint {
       );
     }
     if (payload.length === 0 || !(options?.jsonParse ?? true)) return undefined;
-    return JSON.parse(typeof payload === "string" ? payload : new TextDecoder().decode(payload));
+    return JSON.parse(typeof payload === "string" ? payload : textOf(payload));
   }
 
   /** The `webhook-challenge-response` for a `webhook-challenge`. */

@@ -1,26 +1,12 @@
-import { type Body, bodyBytes, type Delivery } from "./delivery.js";
+import type { Delivery } from "./delivery.js";
+import { VerificationError } from "./error.js";
+import type { VerifiedEvent } from "./event.js";
 import { withKey } from "./fetch-key.js";
-import type { Verdict } from "./wasm/host.js";
+import { warnOfUnknown } from "./misspelt.js";
 import { Prepared } from "./wasm/prepared.js";
-import { settingsJson, type VerifierOptions } from "./settings.js";
+import { settingsJson, VERIFIER_OPTIONS, type VerifierOptions } from "./settings.js";
 
-export type { VerifierOptions };
-
-export interface VerifiedEvent {
-  /** The same on every retry of the event; `undefined` if the sender gives none. */
-  id: string | undefined;
-  type: string | undefined;
-  /** The time that was signed, if any. */
-  timestamp: Date | undefined;
-  /** The place in `secrets` of the first one that matched. */
-  secretIndex: number;
-  /** If false, whoever captured a request could resend it with another id. */
-  idSigned: boolean;
-  /** If false, the signature covers only some fields, or none. */
-  bodySigned: boolean;
-  /** Parses the body, and throws if it is not JSON. */
-  json<T = unknown>(): T;
-}
+export type { VerifiedEvent, VerifierOptions };
 
 export interface Verifier {
   /** Throws a `VerificationError` unless the delivery is authentic and fresh. */
@@ -31,21 +17,28 @@ export interface Verifier {
 
 /** Checks the sender and the secrets at once, and throws a `VerificationError` for a mistake. */
 export function createVerifier(options: VerifierOptions): Verifier {
-  const prepared = new Prepared(settingsJson(options));
-  const verify = (delivery: Delivery, one: Prepared) =>
-    verifiedEvent(one.verify(delivery), delivery.body);
+  warnOfUnknown(options, VERIFIER_OPTIONS);
+  const prepared = preparedFor(options);
   const { fetch } = options;
   return {
-    verify: (delivery) => verify(delivery, prepared),
-    verifyAsync: (delivery) => withKey(prepared, delivery, fetch, (one) => verify(delivery, one)),
+    verify: (delivery) => prepared.verify(delivery),
+    verifyAsync: (delivery) => withKey(prepared, delivery, fetch, (one) => one.verify(delivery)),
   };
 }
 
-export function verifiedEvent(
-  { id, type, time, secretIndex, idSigned, bodySigned }: Verdict,
-  body: Body,
-): VerifiedEvent {
-  const timestamp = time === undefined ? undefined : new Date(time);
-  const json = () => JSON.parse(new TextDecoder().decode(bodyBytes(body)));
-  return { id, type, timestamp, secretIndex, idSigned, bodySigned, json };
+/** A build runs the top of a module too, and seldom has secrets. */
+export function preparedFor(options: VerifierOptions, more?: object): Prepared {
+  const settings = settingsJson(options, more);
+  try {
+    return new Prepared(settings);
+  } catch (error) {
+    const isUnset = error instanceof VerificationError && error.code === "invalid_secret";
+    if (!isUnset || [options.secrets].flat().some(Boolean)) throw error;
+    throw new VerificationError(
+      error.code,
+      `${error.message}. If it is unset only in a build, such as \`next build\`, give ` +
+        "`createReceiver` a function, `secrets: () => [process.env.SECRET]`, or call " +
+        "`createVerifier` in your handler",
+    );
+  }
 }

@@ -175,7 +175,9 @@ impl<H: EdgeHost> Receiver<'_, H> {
             }
             Ok(Reception::Event(verified)) => verified,
             Ok(Reception::Handshake(reply)) => {
-                let url = verifier.confirmation_url(&delivery, self.host.now());
+                let url =
+                    Box::pin(verifier.confirmation_url(self.host, &delivery, self.host.now()))
+                        .await;
                 if let Some(url) = url.map_err(|error| self.refusal(error))? {
                     Box::pin(keys::confirm(self.host, &url)).await?;
                 }

@@ -1,4 +1,4 @@
-import { createConsumer, readBody, readJson, testEnvelope } from "hooksill/consumer";
+import { createConsumer, readBody, readJson, RetryLater, testEnvelope } from "hooksill/consumer";
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { standard } from "../support/deliveries.js";
@@ -62,6 +62,25 @@ test("a store drops copies, and not a retry or a replay as new", async () => {
       ["retry in 1", "ack", "ack", "ack"],
       ["k", "k", "k-new"],
     ],
+  );
+});
+
+test("a handler gets a store's transaction and a form, and may ask for a later retry", async () => {
+  const got = [];
+  function handler(event, _env, _context, tx) {
+    got.push([tx, event.json(), event.form().get("payload")]);
+    throw new RetryLater(got.length === 1 ? 90 : 1e9);
+  }
+  const dedupe = { once: (_, run) => run("tx") };
+  const consumer = createConsumer(
+    { "*": handler },
+    { dedupe, onError: (error) => got.push(error) },
+  );
+  const envelopes = [1, 2].map(() => testEnvelope({ body: "payload=%5B1%5D" }));
+  assert.deepEqual(await consume(consumer, envelopes), ["retry in 90", "retry in 43200"]);
+  assert.deepEqual(
+    got,
+    envelopes.map(() => ["tx", [1], "[1]"]),
   );
 });
 

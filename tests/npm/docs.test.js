@@ -5,11 +5,12 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { parse } from "smol-toml";
 import { feeder, SECRET, standard } from "../support/deliveries.js";
+import { examples } from "../support/examples.js";
+import { freePort } from "../support/server.js";
 import { until } from "../support/until.js";
 
 const PAGES = [
@@ -21,18 +22,8 @@ const PAGES = [
     .map((file) => `docs/${file}`),
 ];
 
-function examples(page, language) {
-  const fenced = readFileSync(page, "utf8").matchAll(
-    new RegExp(`\`\`\`${language}\n([^]*?)\`\`\``, "g"),
-  );
-  return Array.from(fenced, ([, code]) => code);
-}
-
 test("the README's server receives a delivery", async (t) => {
-  const spare = createServer().listen(0, "127.0.0.1");
-  await once(spare, "listening");
-  const { port } = spare.address();
-  await once(spare.close(), "close");
+  const port = await freePort();
   const env = { ...process.env, PORT: port, USHER_WEBHOOK_SECRET: SECRET };
   const server = spawn(
     process.execPath,
@@ -75,7 +66,12 @@ test("every link leads somewhere", () => {
   const anchorsOf = (page) =>
     readFileSync(page, "utf8")
       .match(/(?<=^#+ ).+/gm)
-      .map((title) => title.toLowerCase().replaceAll(" ", "-"));
+      .map((title) =>
+        title
+          .toLowerCase()
+          .replace(/[^\w -]/g, "")
+          .replaceAll(" ", "-"),
+      );
   for (const page of PAGES) {
     for (const [, file, anchor] of readFileSync(page, "utf8").matchAll(
       /\]\((?!https:)([^)#]*)#?([^)]*)\)/g,

@@ -116,7 +116,11 @@ test("a certificate counts only while it, and each above it, holds", () => {
     ["paypal", { ...DELIVERIES.paypal, secret: pinned }],
     ...chains.map((chain) => ["app-store", appStore(chain)]),
   ]) {
-    const verifier = createVerifier({ ...delivery, sender, secrets: [delivery.secret] });
+    const verifier = createVerifier({
+      sender,
+      secrets: [delivery.secret],
+      endpointId: delivery.endpointId,
+    });
     const after = (ms) => verifier.verify({ ...delivery, now: new Date(Date.now() + ms) });
     assert.ok(after(HOUR));
     for (const ms of [2 * DAY, -DAY]) assert.throws(() => after(ms), /has expired, or is not yet/);

@@ -7,11 +7,11 @@ import * as forFastify from "hooksill/fastify";
 import * as forFetch from "hooksill/fetch";
 import * as forNode from "hooksill/node";
 import assert from "node:assert/strict";
+import { createRequire } from "node:module";
 import { test } from "node:test";
-import { Webhook } from "standardwebhooks";
-import { SECRET, standard } from "../support/deliveries.js";
+import { standard } from "../support/deliveries.js";
+import { call, JSON_TYPE, post, testReceiver, USHER } from "../support/receivers.js";
 import { serve } from "../support/server.js";
-import { until } from "../support/until.js";
 
 const FRAMEWORKS = {
   node: forNode.createReceiver,
@@ -28,102 +28,8 @@ const FRAMEWORKS = {
     return getRequestListener(new Hono().all("/hook", (c) => receive(c.req.raw)).fetch);
   },
 };
-const JSON_TYPE = { "content-type": "application/json" };
-const USHER = { sender: "usher", secrets: [SECRET] };
 
-async function post(origin, { headers, body }) {
-  const response = await fetch(`${origin}/hook`, { method: "POST", headers, body });
-  const { error, message } = response.ok ? {} : await response.json();
-  return {
-    answer: `${response.status} ${response.headers.get("hooksill-result") ?? error}`,
-    message,
-    response,
-  };
-}
-
-for (const [name, mount] of Object.entries(FRAMEWORKS)) {
-  test(`${name}: only an authentic event reaches the handler, with its exact bytes`, async (t) => {
-    const [events, rejected] = [[], []];
-    const options = { ...USHER, maxBodyBytes: 1000, onRejected: ({ code }) => rejected.push(code) };
-    const origin = await serve(t, await mount(options, (event) => events.push(event)));
-    const bodies = [
-      Buffer.from('{ "type": "a" }\r\n'),
-      Buffer.from([0xff]),
-      Buffer.alloc(0),
-      Buffer.alloc(1000),
-    ];
-    for (const headers of [JSON_TYPE, {}]) {
-      for (const body of bodies)
-        assert.equal((await post(origin, standard({ body, headers }))).answer, "200 accepted");
-    }
-    assert.equal(
-      (await post(origin, { ...standard({}), body: "{}" })).answer,
-      "401 signature_mismatch",
-    );
-    assert.equal(
-      (await post(origin, standard({ body: Buffer.alloc(1001) }))).answer,
-      "413 body_too_large",
-    );
-    assert.equal((await fetch(`${origin}/hook`)).status, 405);
-
-    const { answer, response } = await post(
-      origin,
-      standard({ headers: { "webhook-challenge": "abc" } }),
-    );
-    assert.equal(answer, "200 handshake");
-    new Webhook(SECRET).verifyEndpointVerificationResponse(
-      "abc",
-      response.headers.get("webhook-challenge-response"),
-    );
-
-    assert.deepEqual(
-      events.map(({ body }) => Buffer.from(body)),
-      [...bodies, ...bodies],
-    );
-    assert.deepEqual([events[0].json(), rejected], [{ type: "a" }, ["signature_mismatch"]]);
-  });
-
-  test(`${name}: an event is marked and acknowledged only after the handler succeeds`, async (t) => {
-    const [dedupe, errors, runs] = [new Set(), [], []];
-    const handler = () => new Promise((resolve, reject) => runs.push({ resolve, reject }));
-    const origin = await serve(
-      t,
-      await mount({ ...USHER, dedupe, onError: (error) => errors.push(error) }, handler),
-    );
-    const delivery = standard({});
-
-    const failing = post(origin, delivery);
-    (await until(() => runs[0])).reject("broken");
-    const { answer, response } = await failing;
-    assert.deepEqual(
-      [answer, response.headers.get("retry-after"), dedupe.size, errors],
-      ["503 unavailable", "30", 0, ["broken"]],
-    );
-
-    const copies = Promise.all([1, 2, 3].map(() => post(origin, delivery)));
-    (await until(() => runs[1])).resolve();
-    assert.deepEqual((await copies).map((copy) => copy.answer).toSorted(), [
-      "200 accepted",
-      "200 duplicate",
-      "200 duplicate",
-    ]);
-    assert.deepEqual([runs.length, dedupe.size], [2, 1]);
-  });
-}
-
-test("a failing store loses no event", async (t) => {
-  const broken = () => Promise.reject(new Error("down"));
-  let [handled, errors] = [0, 0];
-  const options = { ...USHER, dedupe: { has: broken, add: broken }, onError: () => errors++ };
-  const origin = await serve(
-    t,
-    forNode.createReceiver(options, () => handled++),
-  );
-  assert.deepEqual(
-    [(await post(origin, standard({}))).answer, handled, errors],
-    ["200 accepted", 1, 2],
-  );
-});
+for (const [name, mount] of Object.entries(FRAMEWORKS)) testReceiver(name, mount);
 
 test("a body that a parser has eaten is named, with the fix", async (t) => {
   const given = [{ ...USHER, onError() {} }, () => {}];
@@ -187,4 +93,111 @@ test("a hook that fails changes no answer", async (t) => {
   );
   assert.equal((await post(origin, standard({}))).answer, "503 unavailable");
   assert.equal(logged.mock.callCount(), 2);
+});
+
+test("a body that was turned into text verifies, or else the damage is named", async (t) => {
+  const bodies = [];
+  const receive = forNode.createReceiver({ ...USHER, onError() {} }, ({ body }) =>
+    bodies.push(body),
+  );
+  const decoding = (encoding) => (request, response) =>
+    receive(request.setEncoding(encoding), response);
+  const keepsText = express.raw({
+    verify: (request, _, bytes) => (request.rawBody = String(bytes)),
+    type: "*/*",
+  });
+  const dropsBytes = (request, _, next) => next(void delete request.body);
+  // Long enough to come in chunks that end within a letter.
+  const [text, binary] = [Buffer.from("€".repeat(100_000)), Buffer.from([0x7b, 0xff])];
+  const marked = Buffer.from("\uFEFF{}");
+  for (const [app, whole, damaged, fix] of [
+    [decoding("utf8"), [text, marked], [binary], /setEncoding/],
+    [decoding("latin1"), [text, binary], []],
+    [decoding("base64"), [text, binary], []],
+    [decoding("ascii"), [Buffer.from("{}")], [text], /setEncoding/],
+    [
+      express().use(keepsText, dropsBytes, receive),
+      [text.subarray(0, 999)],
+      [binary],
+      /before the body parser/,
+    ],
+    [
+      express().use(express.text({ type: "*/*" }), receive),
+      [text.subarray(0, 999)],
+      [marked],
+      /before the body parser/,
+    ],
+  ]) {
+    const origin = await serve(t, app);
+    const send = (body) => post(origin, standard({ body, headers: JSON_TYPE }));
+    for (const body of whole) {
+      assert.equal((await send(body)).answer, "200 accepted");
+      assert.ok(body.equals(bodies.pop()));
+    }
+    for (const body of damaged) {
+      const { answer, message } = await send(body);
+      assert.deepEqual([answer, fix.test(message)], ["503 body_not_raw", true]);
+    }
+    assert.equal(bodies.length, 0);
+  }
+  const forged = { ...standard({}), body: "{}" };
+  assert.equal(
+    (await post(await serve(t, decoding("utf8")), forged)).answer,
+    "401 signature_mismatch",
+  );
+});
+
+test("`hooksill/fetch` takes an object that holds the request, and names anything else", async () => {
+  const [errors, requests] = [[], []];
+  const options = { ...USHER, onError: ({ message }) => errors.push(message) };
+  const receive = forFetch.createReceiver(options, (_, request) => requests.push(request));
+  assert.equal(await call((request) => receive({ request }), standard({})), "200 accepted");
+  assert.ok(requests[0] instanceof Request);
+  assert.equal(await call(new Hono().all("/hook", receive).fetch, standard({})), "503 not_set_up");
+  assert.equal(await call(() => receive(), standard({})), "503 not_set_up");
+  assert.match(errors[0], /takes a `Request`; in Hono pass `c.req.raw`/);
+});
+
+test("`RetryLater` and a refusing reply mark nothing and report nothing", async (t) => {
+  const [dedupe, errors] = [new Set(), []];
+  const commonJs = createRequire(import.meta.url)("hooksill");
+  let act;
+  const origin = await serve(
+    t,
+    forNode.createReceiver(
+      { ...USHER, dedupe, onError: (error) => errors.push(error.message) },
+      () => act(),
+    ),
+  );
+  const delivery = standard({});
+  async function outcome(action) {
+    act = action;
+    const { answer, response } = await post(origin, delivery);
+    return [answer, response.headers.get("retry-after"), errors.splice(0).length, dedupe.size];
+  }
+  const throwing = (value) => () => Promise.reject(value);
+  for (const { reply, RetryLater } of [forNode, commonJs]) {
+    assert.deepEqual(await outcome(throwing(new RetryLater(119.5))), [
+      "503 unavailable",
+      "120",
+      0,
+      0,
+    ]);
+    assert.deepEqual(await outcome(() => reply(429, { error: "busy" })), ["429 busy", null, 0, 0]);
+  }
+  const { reply, RetryLater } = forNode;
+  for (const mistake of [
+    throwing(reply(200)),
+    () => reply(99),
+    () => reply(200, "", { a: "line\r\nbreak" }),
+    () => new RetryLater(NaN),
+  ]) {
+    assert.deepEqual(await outcome(mistake), ["503 unavailable", "30", 1, 0]);
+  }
+  assert.deepEqual(await outcome(() => ({ status: 500, headers: {}, body: "" })), [
+    "200 accepted",
+    null,
+    0,
+    1,
+  ]);
 });

@@ -129,16 +129,20 @@ test("misuse is named, never quotes a value, and leaves the module usable", () =
 test("wasm's hash and the host's agree with node:crypto, at every crossover", () => {
   const random = seeded(1);
   const around = (size) => Array.from({ length: 7 }, (_, step) => size + step - 3);
-  const sizes = [0, ...[64, 512, 32_768, 65_536].flatMap(around), 1_100_000];
+  const sizes = [0, ...[64, 448, 16_384, 24_576, 262_144].flatMap(around), 1_100_000];
   // The first pass ends past the amount at which the host's hash is loaded.
   for (const keyBytes of [20, 1, 63, 64, 65, 200]) {
     const secret = "k".repeat(keyBytes);
-    const verifier = createVerifier({ sender: "feeder", secrets: [secret] });
-    for (const size of sizes) {
+    // Text after the body takes a sender off the core's short way.
+    for (const [size, after] of sizes.flatMap((one) => [
+      [one, ""],
+      [one, "."],
+    ])) {
+      const sender = { extends: "feeder", signed: `{body}${after}` };
+      const verifier = createVerifier({ sender, secrets: [secret] });
       const body = Buffer.alloc(size, random.bytes(61));
-      const headers = {
-        "x-feeder-signature": `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`,
-      };
+      const signature = createHmac("sha256", secret).update(body).update(after).digest("hex");
+      const headers = { "x-feeder-signature": `sha256=${signature}` };
       assert.equal(verifier.verify({ body, headers }).secretIndex, 0);
       if (size > 0) body[random.below(size)] ^= 1;
       assert.throws(() => verifier.verify({ body: size ? body : " ", headers }), {
@@ -149,6 +153,9 @@ test("wasm's hash and the host's agree with node:crypto, at every crossover", ()
   for (const length of [100, 129, 30_000, 3_000_000]) {
     assert.ok(usher.verify(standard({ body: "aé😀\ud800".repeat(length) })));
   }
+  // Text is encoded in pieces, which must not split a pair of surrogates.
+  for (const length of [16_384, 24_576, 65_536].flatMap(around))
+    assert.ok(usher.verify(standard({ body: `${"€".repeat(length)}😀\ud800😀` })));
 });
 
 test("a verifier for each request leaks nothing, and never borrows another's secret", () => {
@@ -178,4 +185,19 @@ test("sign gives what the senders' own code gives", () => {
   assert.deepEqual(sign({ sender: "feeder", secret: SECRET, body }), feeder(body));
   assert.match(usher.verify(sign({ sender: "usher", secret: SECRET, body })).id, /^msg_\w{12,}$/);
   assert.throws(() => sign({ sender: "usher", secret: SECRET, body, id: "a\r\nx: y" }), /`id`/);
+});
+
+test("`json()` finds a form's payload, and `form()` its fields", () => {
+  const eventOf = (sender, body) =>
+    createVerifier({ sender, secrets: [SECRET] }).verify(sign({ sender, secret: SECRET, body }));
+  const payload = { action: "opened", title: "é + & =" };
+  const form = String(new URLSearchParams({ payload: JSON.stringify(payload) }));
+  for (const body of [form, Buffer.from(form), `token=1&${form}`])
+    assert.deepEqual(eventOf("github", body).json(), payload);
+  assert.deepEqual(eventOf("github", '{"a":"&payload=1"}').json(), { a: "&payload=1" });
+  assert.throws(() => eventOf("github", "a=1").json(), SyntaxError);
+
+  const command = eventOf("slack", "command=%2Fweather&text=caf%C3%A9+au+lait&to=1&to=2").form();
+  assert.deepEqual([command.get("text"), command.getAll("to")], ["café au lait", ["1", "2"]]);
+  assert.throws(() => eventOf("slack", '{"a":"b=c"}').form(), /not a URL-encoded form/);
 });

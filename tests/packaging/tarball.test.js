@@ -141,15 +141,29 @@ test("a bundle gets the public-key code from one import, and without it says so"
   );
 });
 
-test("a Vite build verifies in Chromium", async (t) => {
+test("a Vite build verifies in Chromium, and names a policy that forbids wasm", async (t) => {
   write("index.html", '<script type="module" src="./page.js"></script>');
-  write("page.js", `import { createVerifier } from "hooksill"; document.title = ${check};`);
+  write(
+    "page.js",
+    `import { createVerifier } from "hooksill";
+    try { document.title = ${check}; } catch (error) { document.title = error.code + ": " + error.message; }`,
+  );
   await vite.build({ root: project, logLevel: "error" });
   const server = await vite.preview({ root: project, preview: { host: "127.0.0.1", port: 0 } });
   t.after(() => server.close());
   const page = await openPage(t);
   await page.goto(server.resolvedUrls.local[0]);
   assert.equal(await page.title(), "ok");
+
+  for (const [sources, title] of [
+    ["'self'", /^wasm_unavailable: .*add 'wasm-unsafe-eval' to the `script-src`/],
+    ["'self' 'wasm-unsafe-eval'", /^ok$/],
+  ]) {
+    const policy = `<meta http-equiv="Content-Security-Policy" content="script-src ${sources}">`;
+    write("dist/strict.html", policy + readFileSync(join(project, "dist/index.html"), "utf8"));
+    await page.goto(`${server.resolvedUrls.local[0]}strict.html?${sources.length}`);
+    assert.match(await page.title(), title);
+  }
 });
 
 test("a JavaScript Worker verifies on workerd", async (t) => {

@@ -8,3 +8,12 @@ export async function serve(t, listener) {
   t.after(() => server.close().closeAllConnections());
   return `http://127.0.0.1:${server.address().port}`;
 }
+
+/** For a program that cannot be told to pick one. */
+export async function freePort() {
+  const spare = createServer().listen(0, "127.0.0.1");
+  await once(spare, "listening");
+  const { port } = spare.address();
+  await once(spare.close(), "close");
+  return port;
+}

@@ -15,6 +15,7 @@ const TITLES: Partial<Record<ErrorCode, string>> = {
   invalid_secret: "This secret cannot be used",
   invalid_scheme: "The settings have a mistake",
   unknown_sender: "Sender not recognized",
+  wasm_unavailable: "WebAssembly cannot run here",
 };
 
 export function banner(tone: Tone, title: string, detail: string): HTMLElement {

@@ -35,6 +35,13 @@ impl Pointer {
         scalar(self.seek(json)?)
     }
 
+    /// The string here, if it has no escape. One that is found in the start of a body is whole.
+    pub(crate) fn plain_text<'a>(&self, json: &'a [u8]) -> Option<&'a str> {
+        let text = self.seek(json)?.strip_prefix(b"\"")?;
+        let end = memchr::memchr2(b'"', b'\\', text).filter(|&end| text[end] == b'"')?;
+        str::from_utf8(&text[..end]).ok()
+    }
+
     /// The value here, spelled as in the body.
     pub fn raw<'a>(&self, json: &'a [u8]) -> Option<&'a [u8]> {
         self.seek(json).map(first_value)

@@ -26,12 +26,15 @@ pub use keys::{
     keyring::{KeyStep, Keyring},
     source::KeyRequest,
 };
+pub use scheme::labels::Label;
 #[cfg(feature = "samples")]
 pub use sender::summary::Summary;
 pub use sender::{Sender, reply::Reply};
 pub use sign::{Draft, Signed, public_key, sign, signed_digest};
 pub use verify::{
     hasher::{Hasher, at_once},
+    lazy::Passed,
+    plain::Plain,
     reception::Reception,
     verified::{Verified, event_key},
     verifier::{Options, Verifier},

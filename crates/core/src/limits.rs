@@ -10,6 +10,8 @@ pub const SIGNATURES: usize = 32;
 pub const PUBLIC_KEY_SIGNATURES: usize = 4;
 /// Bytes in an id or a type. A longer one counts as absent, so the event is still admitted.
 pub const ID_BYTES: usize = 1024;
+/// Bytes at the start of a body in which [`Plain`](crate::Plain) looks for the id and the type.
+pub const PEEK_BYTES: usize = 128;
 /// Separately signed items in one body.
 pub const ITEMS: usize = 1000;
 /// Fields in a form whose fields are signed.

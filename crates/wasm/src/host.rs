@@ -4,14 +4,11 @@ use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(raw_module = "../verify/wasm/host.js")]
 extern "C" {
-    /// This and the next write into `digest`, or return false if the runtime has no fast hash.
+    /// Writes into `digest`, or returns false if the runtime has no fast hash.
     #[wasm_bindgen(catch)]
-    pub fn sha256(message: &[u8], digest: &mut [u8]) -> Result<bool, JsValue>;
-
-    #[wasm_bindgen(catch, js_name = hmacSha256)]
-    pub fn hmac_sha256(
-        key: &[u8],
+    pub fn sha256(
         head: &[u8],
+        middle: &[u8],
         tail: &[u8],
         digest: &mut [u8],
     ) -> Result<bool, JsValue>;
@@ -19,11 +16,14 @@ extern "C" {
     /// Makes the object that JavaScript gets for a verified event.
     pub fn verdict(
         id: Option<&str>,
+        is_id_read: bool,
         kind: Option<&str>,
+        is_kind_read: bool,
         time: Option<f64>,
         secret: usize,
         id_signed: bool,
         body_signed: bool,
+        scheme: usize,
         key: Option<&str>,
         nonce: Option<&str>,
     ) -> JsValue;

@@ -1,18 +1,9 @@
 //! The buffer that JavaScript writes a request into, so that a call allocates nothing for it.
-//!
-//! It holds records of a slot, a length (both 32 bits, little-endian) and bytes.
 
 use hooksill_core::Delivery;
+use hooksill_wasm_plain::records::{BODY, FIRST_HEADER, METHOD, OTHER_HEADER, URL, records};
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
-
-const METHOD: usize = 0;
-const URL: usize = 1;
-const BODY: usize = 2;
-/// A header that is not among the sender's own, as `name:value`.
-const OTHER_HEADER: usize = 3;
-/// Later slots are headers, in the order that `Sender::headers` gives.
-const HEADERS: usize = 4;
 
 thread_local! {
     static INPUT: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
@@ -29,25 +20,27 @@ pub fn reserve(bytes: usize) -> *mut u8 {
 
 pub fn with_delivery<T>(length: usize, names: &[String], run: impl FnOnce(&Delivery) -> T) -> T {
     INPUT.with_borrow(|input| {
-        let mut rest = input.get(..length).unwrap_or_default();
         let (mut delivery, mut headers) =
             (Delivery::post(&[], &[]), Vec::with_capacity(names.len()));
-        while let Some((slot, bytes)) = next_record(&mut rest) {
+        for (slot, bytes) in records(input.get(..length).unwrap_or_default()) {
             let text = || str::from_utf8(bytes).unwrap_or_default();
             match slot {
                 METHOD => delivery.method = text(),
                 URL => delivery.url = Some(text()),
                 BODY => delivery.body = bytes,
                 OTHER_HEADER => headers.extend(text().split_once(':')),
-                _ => headers.extend(names.get(slot - HEADERS).map(|name| (name.as_str(), text()))),
+                _ => headers
+                    .extend(names.get(slot - FIRST_HEADER).map(|name| (name.as_str(), text()))),
             }
         }
         run(&Delivery { headers: &headers, ..delivery })
     })
 }
 
-fn next_record<'a>(rest: &mut &'a [u8]) -> Option<(usize, &'a [u8])> {
-    let mut number = || Some(u32::from_le_bytes(*rest.split_off(..4)?.first_chunk()?) as usize);
-    let (slot, length) = (number()?, number()?);
-    Some((slot, rest.split_off(..length)?))
+/// The request, and the room after it.
+pub fn with_room<T>(length: usize, run: impl FnOnce(&[u8], &mut [u8]) -> Option<T>) -> Option<T> {
+    INPUT.with_borrow_mut(|input| {
+        let (request, room) = input.split_at_mut_checked(length)?;
+        run(request, room)
+    })
 }

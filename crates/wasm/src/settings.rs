@@ -4,6 +4,11 @@ use hooksill_core::{
 };
 use serde_json::Value;
 
+/// The way back. `json!` would add a serializer and its panic to every bundle.
+pub fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
 /// The options that JavaScript gave to a call.
 pub struct Settings(serde_json::Map<String, Value>);
 
@@ -39,6 +44,13 @@ impl Settings {
             await_secret: fields.flag("awaitSecret")?.unwrap_or(false),
             verify_token: fields.text("verifyToken")?.map(String::from),
         })
+    }
+
+    /// A receiver's, as the sender knows it.
+    pub fn url(&self, sender: &Sender) -> Result<Option<&str>, Error> {
+        let url = self.fields().text("url")?;
+        url.iter().try_for_each(|url| sender.check_public_url(url))?;
+        Ok(url)
     }
 
     pub fn verifier(&self) -> Result<Verifier, Error> {

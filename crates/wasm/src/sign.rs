@@ -1,9 +1,11 @@
-use crate::{error::Thrown, settings::Settings};
+use crate::{
+    error::Thrown,
+    settings::{Settings, to_json},
+};
 use hooksill_core::Draft;
-use serde_json::json;
 use wasm_bindgen::prelude::*;
 
-/// The headers, the URL, and the body if signing changed it, as JSON.
+/// The headers, the URL, and the body if signing changed it, as a JSON list.
 #[wasm_bindgen]
 pub fn sign(settings: &str, body: &[u8], timestamp: f64) -> Result<String, Thrown> {
     let settings = Settings::parse(settings)?;
@@ -11,7 +13,7 @@ pub fn sign(settings: &str, body: &[u8], timestamp: f64) -> Result<String, Throw
     let signed =
         hooksill_core::sign(&settings.sender()?, secret, &draft(&settings, body, timestamp)?)?;
     let body = signed.body.as_deref().map(String::from_utf8_lossy);
-    Ok(json!({ "headers": signed.headers, "url": signed.url, "body": body }).to_string())
+    Ok(to_json(&(&signed.headers, &signed.url, body)))
 }
 
 #[wasm_bindgen(js_name = signedDigest)]

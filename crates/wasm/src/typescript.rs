@@ -25,6 +25,7 @@ fn the_generated_types_are_up_to_date() {
         ("MAX_SOURCE_BODY_BYTES", json!(hooksill_config::MAX_BODY_BYTES)),
         ("SETUP_CODES", json!(Error::SETUP_CODES)),
         ("FEATURE_OFF", json!(crate::error::FEATURE_OFF)),
+        ("PEEK_BYTES", json!(limits::PEEK_BYTES)),
         ("KEY_REPLY_BYTES", json!(limits::KEY_REPLY_BYTES)),
         ("KEY_FETCH_MS", json!(limits::KEY_FETCH_MS)),
         ("API_KEY", json!(secrets::API_KEY)),

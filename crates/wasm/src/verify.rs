@@ -1,13 +1,22 @@
 //! Verifiers live in numbered slots that JavaScript reuses, so there is nothing to free.
 
-use crate::{error::Thrown, host, host_hash::HostHasher, input, settings::Settings};
+use crate::{
+    error::Thrown,
+    host,
+    host_hash::HostHasher,
+    input,
+    settings::{Settings, to_json},
+};
 use hooksill_core::{
-    Delivery, Error, Reception, Verified, Verifier, at_once, fields::Mistake, url::public_url,
+    Delivery, Error, Label, Passed, Plain, Reception, Sender, Verified, Verifier, at_once,
+    fields::Mistake, url::public_url,
 };
 use serde::Serialize;
-use serde_json::json;
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
+
+/// Up to here, reading a label costs less than arranging to do it later.
+const SHORT_BODY: usize = 256;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -38,70 +47,152 @@ pub struct SenderInfo {
     authenticate: Option<&'static str>,
 }
 
+/// What a request is, if it is no event.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Other {
+    Handshake { reply: Reply, visit: Option<String> },
+    Secret { offered: String },
+}
+
 pub struct Slot {
     pub verifier: Verifier,
     #[cfg(feature = "tools")]
     pub keyring: RefCell<hooksill_core::Keyring>,
+    plain: Option<Plain>,
     headers: Vec<String>,
     /// A receiver's, as the sender knows it.
     url: Option<String>,
+    /// For each secret, what keeps its events' keys from those of the others. Usually none.
+    scopes: Vec<String>,
+}
+
+impl From<&Sender> for SenderInfo {
+    fn from(sender: &Sender) -> Self {
+        Self {
+            name: sender.name,
+            headers: sender.headers().into_iter().map(String::from).collect(),
+            reads_any_header: sender.reads_any_header(),
+            methods: sender.methods().split(", ").map(String::from).collect(),
+            retry_status: sender.retry_status,
+            success: sender.success.clone().into(),
+            error_bodies: sender.error_bodies,
+            authenticate: sender.authenticate(),
+        }
+    }
 }
 
 thread_local! {
     static SLOTS: RefCell<Vec<Option<Slot>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Puts a verifier in `slot`, and describes its sender.
+/// Puts a verifier in `slot`, and gives its sender and whether [`check_plain`] is worth a try.
 #[wasm_bindgen]
 pub fn prepare(slot: usize, settings: &str) -> Result<String, Thrown> {
     let settings = Settings::parse(settings)?;
     let verifier = settings.verifier()?;
-    let sender = verifier.sender();
-    let url = settings.fields().text("url")?.map(String::from);
-    url.iter().try_for_each(|url| sender.check_public_url(url))?;
-    let headers: Vec<String> = sender.headers().into_iter().map(String::from).collect();
-    let info = json!(SenderInfo {
-        name: sender.name,
-        headers: headers.clone(),
-        reads_any_header: sender.reads_any_header(),
-        methods: sender.methods().split(", ").map(String::from).collect(),
-        retry_status: sender.retry_status,
-        success: sender.success.clone().into(),
-        error_bodies: sender.error_bodies,
-        authenticate: sender.authenticate(),
-    });
+    let url = settings.url(verifier.sender())?.map(String::from);
+    let info = SenderInfo::from(verifier.sender());
+    let plain = Plain::of(&verifier);
+    let reply = to_json(&(&info, plain.is_some()));
+    let by_secret = settings.fields().flag("keysBySecret")?.unwrap_or(false);
+    let secrets = settings.secrets().into_iter().filter(|_| by_secret);
     let filled = Slot {
+        plain,
         verifier,
         #[cfg(feature = "tools")]
         keyring: hooksill_core::Keyring::new(settings.fields().text("apiKey")?).into(),
-        headers,
+        headers: info.headers,
         url,
+        scopes: secrets.map(|secret| format!("/{}", secret.unwrap_or("").trim())).collect(),
     };
     SLOTS.with_borrow_mut(|slots| {
         slots.resize_with(slots.len().max(slot + 1), || None);
         slots[slot] = Some(filled);
     });
-    Ok(info.to_string())
+    Ok(reply)
 }
 
+/// Describes a sender whose secrets are yet to come, and checks the other settings.
+#[wasm_bindgen]
+pub fn describe(settings: &str) -> Result<String, Thrown> {
+    let settings = Settings::parse(settings)?;
+    let sender = settings.sender()?;
+    settings.options()?;
+    settings.url(&sender)?;
+    Ok(to_json(&SenderInfo::from(&sender)))
+}
+
+/// For a request that was written without its body. It tells JavaScript the outcome, if there is one.
+#[wasm_bindgen(js_name = checkPlain)]
+pub fn check_plain(slot: usize, length: usize, now: f64) {
+    let outcome = SLOTS.with_borrow(|slots| {
+        let Slot { plain, verifier, .. } = slots.get(slot)?.as_ref()?;
+        input::with_room(length, |request, room| {
+            hooksill_wasm_plain::check(plain.as_ref()?, verifier, request, room, now as i64)
+        })
+    });
+    if let Some(Err(error)) = outcome {
+        hooksill_wasm_plain::refused(error.code(), &error.to_string());
+    }
+}
+
+/// Labels that are in a long body are left to [`label`].
 #[wasm_bindgen]
 pub fn verify(slot: usize, length: usize, now: f64) -> Result<JsValue, Thrown> {
     with_request(slot, length, |Slot { verifier, .. }, delivery| {
-        Ok(verdict(&at_once(verifier.verify_on(&HostHasher, delivery, now as i64))?, None))
+        let passed = at_once(verifier.check(&HostHasher, delivery, now as i64))?;
+        let Passed { scheme, secret_index, timestamp, id_signed, body_signed, .. } = passed;
+        let read = |label| {
+            let is_quick = delivery.body.len() <= SHORT_BODY || !verifier.is_in_body(scheme, label);
+            (is_quick.then(|| verifier.label(scheme, label, delivery)).flatten(), is_quick)
+        };
+        let ((id, is_id_read), (kind, is_kind_read)) = (read(Label::Id), read(Label::Kind));
+        let time = timestamp.map(|time| time as f64);
+        Ok(host::verdict(
+            id.as_deref(),
+            is_id_read,
+            kind.as_deref(),
+            is_kind_read,
+            time,
+            secret_index,
+            id_signed,
+            body_signed,
+            scheme,
+            None,
+            None,
+        ))
+    })
+}
+
+/// The id or the type of a delivery that has passed by `scheme`.
+#[wasm_bindgen]
+pub fn label(
+    slot: usize,
+    length: usize,
+    scheme: usize,
+    is_id: bool,
+) -> Result<Option<String>, Thrown> {
+    with_request(slot, length, |Slot { verifier, .. }, delivery| {
+        let label = if is_id { Label::Id } else { Label::Kind };
+        Ok(verifier.label(scheme, label, delivery).map(String::from))
     })
 }
 
 /// A verdict with its dedupe keys, a reply or an offered secret as JSON, or null for a wrong method.
 #[wasm_bindgen]
 pub fn receive(slot: usize, length: usize, now: f64, source: &str) -> Result<JsValue, Thrown> {
-    with_request(slot, length, |Slot { verifier, .. }, delivery| {
+    with_request(slot, length, |Slot { verifier, scopes, .. }, delivery| {
         Ok(match at_once(verifier.receive(&HostHasher, delivery, now as i64))? {
-            Reception::Event(verified) => verdict(&verified, Some(source)),
-            Reception::Handshake(reply) => {
-                let visit = verifier.confirmation_url(delivery, now as i64)?;
-                json!({ "reply": Reply::from(reply), "visit": visit }).to_string().into()
+            Reception::Event(verified) => {
+                let scope = scopes.get(verified.secret_index()).map_or("", String::as_str);
+                verdict(&verified, &[source, scope].concat())
             }
-            Reception::SecretOffered(secret) => json!({ "offered": secret }).to_string().into(),
+            Reception::Handshake(reply) => {
+                let visit = at_once(verifier.confirmation_url(&HostHasher, delivery, now as i64))?;
+                to_json(&Other::Handshake { reply: reply.into(), visit }).into()
+            }
+            Reception::SecretOffered(offered) => to_json(&Other::Secret { offered }).into(),
             Reception::WrongMethod => JsValue::NULL,
         })
     })
@@ -141,16 +232,19 @@ pub fn with_request<T>(
     })
 }
 
-fn verdict(verified: &Verified, source: Option<&str>) -> JsValue {
+fn verdict(verified: &Verified, source: &str) -> JsValue {
     let time = verified.timestamp().map(|time| time as f64);
     host::verdict(
         verified.id(),
+        true,
         verified.kind(),
+        true,
         time,
         verified.secret_index(),
         verified.id_signed(),
         verified.body_signed(),
-        source.and_then(|source| verified.key(source)).as_deref(),
-        source.and_then(|source| verified.nonce(source)).as_deref(),
+        0,
+        verified.key(source).as_deref(),
+        verified.nonce(source).as_deref(),
     )
 }

@@ -18,14 +18,27 @@ type Exports = Omit<typeof glue, "default" | "initSync">;
 let small: Core | undefined;
 let startFull: (() => FullCore) | undefined;
 
-function smallCore(): Core {
-  return (small ??= { glue, memory: glue.initSync({ module: compile() }).memory });
+export function start<Glue extends Pick<typeof glue, "initSync">>(
+  glue: Glue,
+  compile: () => WebAssembly.Module,
+): Core<Glue> {
+  try {
+    return { glue, memory: glue.initSync({ module: compile() }).memory };
+  } catch (error) {
+    throw new VerificationError(
+      "wasm_unavailable",
+      "WebAssembly with SIMD cannot run here; in a page, add 'wasm-unsafe-eval' to the " +
+        `\`script-src\` of its Content Security Policy (${error})`,
+    );
+  }
 }
+
+const smallCore = (): Core => (small ??= start(glue, compile));
 
 export const core = (): typeof glue => smallCore().glue;
 
-export function provideFullCore(start: () => FullCore): void {
-  startFull = start;
+export function provideFullCore(starter: () => FullCore): void {
+  startFull = starter;
 }
 
 export function fullCore(): FullCore {

@@ -1,52 +1,46 @@
-// What the core calls. `node:crypto` is fetched at its first use and not imported, so that the
-// same file bundles for a browser.
+// What the core calls when it has the whole request.
 
-type NodeCrypto = typeof import("node:crypto");
+import { copyDigest, nodeCryptoFor } from "./node-crypto.js";
 
-/** Loading `node:crypto` takes as long as hashing this much in wasm, so a short run never does. */
-let bytesBeforeLoading = 1024 * 1024;
-let loaded: NodeCrypto | null | undefined;
-
-function cryptoFor(bytes: number): NodeCrypto | null | undefined {
-  if (loaded === undefined && (bytesBeforeLoading -= bytes) < 0) {
-    loaded = globalThis.process?.getBuiltinModule?.("node:crypto") ?? null;
-  }
-  return loaded;
-}
-
-export function sha256(message: Uint8Array, digest: Uint8Array): boolean {
-  return fill(digest, cryptoFor(message.length)?.hash("sha256", message, "binary"));
-}
-
-export function hmacSha256(
-  key: Uint8Array,
+/** Writes into `digest`, or gives false if the runtime has no fast hash. */
+export function sha256(
   head: Uint8Array,
+  middle: Uint8Array,
   tail: Uint8Array,
   digest: Uint8Array,
 ): boolean {
-  const hmac = cryptoFor(head.length + tail.length)?.createHmac("sha256", key);
-  return fill(digest, hmac?.update(head).update(tail).digest("binary"));
+  const hash = nodeCryptoFor(head.length + middle.length + tail.length)?.createHash("sha256");
+  return copyDigest(hash?.update(head).update(middle).update(tail).digest("binary"), digest, 0);
 }
 
-// A string comes back from `node:crypto` several times faster than a Buffer.
-function fill(digest: Uint8Array, text: string | undefined): boolean {
-  if (text?.length !== digest.length) return false;
-  for (let index = 0; index < digest.length; index++) digest[index] = text.charCodeAt(index);
-  return true;
-}
+/** In place of an id or a type that has not been looked for yet. */
+export const UNREAD = null;
 
-/** What the core found in an authentic delivery. */
+/** What the core found in an authentic delivery. `idSigned` holds only if there is an id. */
 export type Verdict = ReturnType<typeof verdict>;
 
 export function verdict(
   id: string | undefined,
+  isIdRead: boolean,
   type: string | undefined,
+  isTypeRead: boolean,
   time: number | undefined,
   secretIndex: number,
   idSigned: boolean,
   bodySigned: boolean,
+  scheme: number,
   key: string | undefined,
   nonce: string | undefined,
 ) {
-  return { id, type, time, secretIndex, idSigned, bodySigned, key, nonce };
+  return {
+    id: isIdRead ? id : UNREAD,
+    type: isTypeRead ? type : UNREAD,
+    time,
+    secretIndex,
+    idSigned,
+    bodySigned,
+    scheme,
+    key,
+    nonce,
+  };
 }

@@ -2,18 +2,24 @@
 // at its next use. So memory is bounded, and nothing has to be freed.
 
 import { type EitherCore, inEitherCore } from "./core.js";
-import { type Delivery, timeOf } from "../delivery.js";
+import { type Delivery, rawBody, timeOf } from "../delivery.js";
 import { call } from "../error.js";
+import { type VerifiedEvent, verifiedEvent } from "../event.js";
 import type { Reply, SenderInfo } from "./from-rust.js";
 import type { Verdict } from "./host.js";
-import { FIRST_HEADER, type Layout, writeDelivery } from "./input.js";
+import { type Field, fieldReader, writeRequest } from "./input.js";
+import { checkPlain } from "./plain.js";
 
 const SLOTS = 256;
 
-interface Slot extends Layout {
+interface Slot {
   index: number;
   taken: boolean;
+  core: EitherCore;
   sender: SenderInfo;
+  /** Whether the core has a short way to check this sender's deliveries. */
+  isPlain: boolean;
+  fieldsOf(delivery: Delivery): Field[];
 }
 
 /** By their settings, oldest first. */
@@ -25,22 +31,20 @@ function slotFor(settings: string): Slot {
   const [oldest] = slots.size < SLOTS ? [] : slots;
   const index = oldest?.[1].index ?? slots.size;
   const [core, info] = inEitherCore((one) => [one, one.glue.prepare(index, settings)] as const);
-  const sender: SenderInfo = JSON.parse(info);
+  const [sender, isPlain]: [SenderInfo, boolean] = JSON.parse(info);
   if (oldest) {
     oldest[1].taken = true;
     slots.delete(oldest[0]);
   }
-  const headers = new Map(sender.headers.map((name, place) => [name, FIRST_HEADER + place]));
-  const slot = {
-    index,
-    taken: false,
-    sender,
-    core,
-    headers,
-    readsAnyHeader: sender.readsAnyHeader,
-  };
+  const fieldsOf = fieldReader(sender.headers, sender.readsAnyHeader);
+  const slot = { index, taken: false, core, sender, isPlain, fieldsOf };
   slots.set(settings, slot);
   return slot;
+}
+
+/** For settings whose secrets are yet to come. */
+export function describeSender(settings: string): SenderInfo {
+  return JSON.parse(inEitherCore(({ glue }) => glue.describe(settings)));
 }
 
 export interface Handshake {
@@ -72,30 +76,45 @@ export class Prepared {
     return new Prepared(JSON.stringify({ ...JSON.parse(this.#settings), secrets: [key] }));
   }
 
-  verify(delivery: Delivery): Verdict {
-    return this.run(delivery, this.#glue.verify);
+  verify(delivery: Delivery): VerifiedEvent {
+    const now = timeOf(delivery.now, "now");
+    const body = rawBody(delivery.body);
+    const { core, isPlain, fieldsOf } = this.#slot;
+    const fields = fieldsOf(delivery);
+    const verdict: Verdict =
+      (isPlain && checkPlain(core, this.index, fields, body, now)) ||
+      this.#call(fields, body, (index, length) => core.glue.verify(index, length, now));
+    return verifiedEvent(verdict, body, (label) =>
+      this.#call(fields, body, (index, length) =>
+        core.glue.label(index, length, verdict.scheme, label === "id"),
+      ),
+    );
   }
 
   /** An event's verdict, a handshake, or `null` for a method that the sender does not use. */
   receive(delivery: Delivery, source: string): Verdict | Handshake | { offered: string } | null {
     const outcome = this.run(delivery, (index, length, now) =>
-      this.#glue.receive(index, length, now, source),
+      this.#slot.core.glue.receive(index, length, now, source),
     );
     return typeof outcome === "string" ? JSON.parse(outcome) : outcome;
   }
 
   /** Checks all that does not depend on the secret. */
   checkHeaders(delivery: Delivery): void {
-    this.run(delivery, this.#glue.checkHeaders);
+    this.run(delivery, this.#slot.core.glue.checkHeaders);
   }
 
   run<T>(delivery: Delivery, intoCore: (index: number, length: number, now: number) => T): T {
-    const now = timeOf(delivery.now, "now");
-    const length = writeDelivery(delivery, this.#slot);
-    return call(() => intoCore(this.index, length, now));
+    const [now, body] = [timeOf(delivery.now, "now"), rawBody(delivery.body)];
+    const fields = this.#slot.fieldsOf(delivery);
+    return this.#call(fields, body, (index, length) => intoCore(index, length, now));
   }
 
-  get #glue(): EitherCore["glue"] {
-    return this.#slot.core.glue;
+  #call<T>(
+    fields: Field[],
+    body: string | Uint8Array,
+    intoCore: (index: number, length: number) => T,
+  ): T {
+    return call(() => intoCore(this.index, writeRequest(this.#slot.core, fields, body)));
   }
 }

@@ -3,12 +3,12 @@
 import compile from "#tools-wasm";
 import * as glue from "../../generated/tools.js";
 import { call } from "../error.js";
-import type { FullCore } from "./core.js";
+import { type FullCore, start } from "./core.js";
 
 let started: FullCore | undefined;
 
 export function startFullCore(): FullCore {
-  return (started ??= { glue, memory: glue.initSync({ module: compile() }).memory });
+  return (started ??= start(glue, compile));
 }
 
 export function tools<T>(use: (core: typeof glue) => T): T {

@@ -52,7 +52,8 @@ pub(crate) fn any_equal(expected: &[u8], signatures: &[Vec<u8>]) -> bool {
 }
 
 /// In constant time. Each step of `ct_eq` hides from the optimiser, so a step is a word, not a byte.
-fn equal(a: &[u8], b: &[u8]) -> bool {
+#[inline]
+pub(crate) fn equal(a: &[u8], b: &[u8]) -> bool {
     let ((a_words, a_rest), (b_words, b_rest)) = (a.as_chunks(), b.as_chunks());
     let words = a_words.iter().zip(b_words);
     let same = words.fold(a_rest.ct_eq(b_rest), |same, (a, b)| {

@@ -8,6 +8,7 @@ use super::{
     hash::{self, Hash, Message, any_equal, same_secret},
     key_error::KeyError,
     public_key::{Check, PublicKey},
+    split_hmac::SplitHmac,
 };
 use hmac::Hmac;
 use sha2::Sha256;
@@ -25,7 +26,7 @@ pub(crate) struct Key {
 }
 
 enum Prepared {
-    HmacSha256(Option<Hmac<Sha256>>),
+    HmacSha256(Option<Hmac<Sha256>>, Box<SplitHmac>),
     Public(Check),
     Nothing,
 }
@@ -34,7 +35,9 @@ impl Key {
     /// A shared key, a bare Ed25519 key, or else a SubjectPublicKeyInfo.
     pub fn new(algorithm: Algorithm, bytes: KeyBytes) -> Result<Self, KeyError> {
         let prepared = match algorithm {
-            Algorithm::Hmac(Hash::Sha256) => Prepared::HmacSha256(hash::keyed(&bytes)),
+            Algorithm::Hmac(Hash::Sha256) => {
+                Prepared::HmacSha256(hash::keyed(&bytes), SplitHmac::new(&bytes).into())
+            }
             _ if !algorithm.is_public_key() => Prepared::Nothing,
             _ if bytes.len() == 32 => check(algorithm, &PublicKey::Point(bytes.to_vec()))?,
             _ => check(algorithm, &PublicKey::Der(bytes.to_vec()))?,
@@ -56,10 +59,15 @@ impl Key {
         Self { algorithm, bytes, validity: i64::MIN..=i64::MAX, prepared }
     }
 
+    #[inline]
+    pub fn split_hmac(&self) -> Option<&SplitHmac> {
+        if let Prepared::HmacSha256(_, split) = &self.prepared { Some(split) } else { None }
+    }
+
     /// Whether any of `signatures` is this key's over `message`.
     pub fn verifies(&self, message: &Message, signatures: &[Vec<u8>]) -> bool {
         match &self.prepared {
-            Prepared::HmacSha256(mac) => any_equal(&hash::mac(mac.clone(), message), signatures),
+            Prepared::HmacSha256(mac, _) => any_equal(&hash::mac(mac.clone(), message), signatures),
             Prepared::Public(check) => {
                 let input = self.algorithm.input(message);
                 signatures.iter().any(|signature| check(&input, signature))

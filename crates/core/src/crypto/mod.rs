@@ -13,3 +13,4 @@ pub mod key_error;
 pub mod public_key;
 #[cfg(feature = "rsa")]
 pub mod rsa;
+pub mod split_hmac;

@@ -20,7 +20,7 @@ pub use cause::Cause;
 pub use detect::likeliest_senders;
 pub use steps::Steps;
 
-use crate::{Error, Sender, Verifier, at_once, scheme::timestamp::Unit};
+use crate::{Error, Sender, Verified, Verifier, scheme::timestamp::Unit};
 use cause::Accident;
 
 /// What [`explain`] found.
@@ -106,8 +106,10 @@ pub fn explain(case: &Case) -> Explanation {
 impl Explanation {
     fn verify(&mut self, sender: &Sender, case: &Case) -> Result<(), Error> {
         let verifier = Verifier::new(sender.clone(), case.secrets, case.options.clone())?;
-        let verified = at_once(verifier.authenticate(&(), &case.delivery));
-        self.steps = Steps::of(&verifier, &case.delivery, verified.as_ref().ok());
+        let verified =
+            verifier.authenticate(&case.delivery).map(|it| Verified::new(it, &case.delivery));
+        self.steps =
+            Steps::of(&verifier, &case.delivery, verified.as_ref().ok().map(|it| &it.proof));
         let verified = verified?;
         self.event = Some(Event {
             id: verified.id().map(String::from),
@@ -117,12 +119,12 @@ impl Explanation {
             body_signed: verified.body_signed(),
         });
         let time = |at, tolerance| Time::of(at, tolerance, Unit::Rfc3339, case.now);
-        let expired = verified.times.expires.filter(|&expires| expires < case.now);
+        let expired = verified.proof.times.expires.filter(|&expires| expires < case.now);
         self.time =
             (self.time).or(expired.map(|at| time(at, Some(verifier.leeway())))).or(verified
                 .timestamp()
                 .map(|at| time(at, case.options.tolerance.or(sender.tolerance))));
-        verifier.check_times(&verified, case.now)
+        verifier.check_times(&verified.proof, case.now)
     }
 }
 

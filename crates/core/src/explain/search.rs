@@ -8,7 +8,7 @@ use super::{
     setup::{self, Setup},
     url,
 };
-use crate::{Delivery, Sender, at_once};
+use crate::{Delivery, Sender};
 use std::{
     collections::BTreeSet,
     hash::{DefaultHasher, Hasher},
@@ -119,7 +119,7 @@ impl Search<'_> {
         };
         self.spend(keys.len().saturating_mul(least.max(delivery.body.len())))?;
         self.versions += 1;
-        if at_once(setup.verifier.authenticate(&(), &delivery)).is_err() {
+        if setup.verifier.authenticate(&delivery).is_err() {
             return Continue(());
         }
         let of_body = body.iter().flat_map(|body| &body.accidents);

@@ -1,6 +1,9 @@
 //! How a check went, for people. It tells a key's length and never its bytes.
 
-use crate::{Delivery, Verified, Verifier, crypto::algorithm::Algorithm, scheme::secret::KeyRule};
+use crate::{
+    Delivery, Verifier, crypto::algorithm::Algorithm, scheme::secret::KeyRule,
+    verify::verified::Proof,
+};
 
 const SHOWN_BYTES: usize = 64 * 1024;
 
@@ -20,14 +23,14 @@ impl Steps {
     pub(super) fn of(
         verifier: &Verifier,
         delivery: &Delivery,
-        verified: Option<&Verified>,
+        proof: Option<&Proof>,
     ) -> Option<Self> {
         let present = verifier.sender.scheme_for(delivery).ok()?;
         let (scheme, key) =
-            verified.map(|v| (v.scheme, v.key)).or_else(|| verifier.keys_for(present).next())?;
+            proof.map(|it| (it.scheme, it.key)).or_else(|| verifier.keys_for(present).next())?;
         let unit = *scheme.units(delivery).ok()?.first()?;
         let claim = scheme.claim(&unit, verifier.options.endpoint_id.as_deref()).ok()?;
-        let content = verified.map_or(&claim.contents, |verified| &verified.proven).first()?;
+        let content = proof.map_or(&claim.contents, |proof| &proof.proven).first()?;
         let derived = match scheme.key {
             KeyRule::Text | KeyRule::Html | KeyRule::Nfkd | KeyRule::TextAfterPrefix => {
                 "used as text"
@@ -44,7 +47,7 @@ impl Steps {
             Algorithm::Token => format!("the secret itself in {}", scheme.signature),
             _ => scheme.form(),
         };
-        let outcome = match (verified, claim.signatures.len()) {
+        let outcome = match (proof, claim.signatures.len()) {
             (Some(_), 1) => "Found one, and it matches".into(),
             (Some(_), count) => format!("Found {count}, and one matches"),
             (None, 0) => "Found none".into(),

@@ -28,6 +28,11 @@ pub(super) fn check(parts: &[Part], pieces: &Message, time: Option<usize>) -> Re
     Ok(())
 }
 
+/// Whether the last of the parts before the body is a value. Only then are the body's bytes read.
+pub(crate) fn touches_body(parts: &[Part]) -> bool {
+    !matches!(parts, [] | [.., Part::Literal(_)])
+}
+
 fn starts_line(part: &Part) -> bool {
     matches!(part, Part::Literal(text) if text.starts_with('\n'))
 }
@@ -43,8 +48,7 @@ fn body_was_cut(parts: &[Part], before: &Message, time: Option<usize>, body: &[u
     if before.iter().any(|piece| holds(piece, b'{') && holds(piece, b'"')) {
         return true;
     }
-    let touches = !matches!(parts, [] | [.., Part::Literal(_)]);
-    let Some(last) = before.last().filter(|_| touches) else { return false };
+    let Some(last) = before.last().filter(|_| touches_body(parts)) else { return false };
     // What is left of a time still reads as one only if it has lost nothing but digits.
     let is_time = time.is_some_and(|time| time + 1 == parts.len());
     let could_move = |byte: &&u8| match is_time {

@@ -38,6 +38,17 @@ impl Encoding {
         }
     }
 
+    /// Like [`Self::encode`], into `room`. It may give nothing.
+    #[inline]
+    pub fn spell<'a>(self, hash: &[u8; 32], room: &'a mut [u8; 64]) -> Option<&'a [u8]> {
+        let length = match self {
+            Self::Hex => hex::encode_to_slice(hash, room).ok().map(|()| 64),
+            Self::Base64 => STANDARD.encode_slice(hash, room).ok(),
+            _ => None,
+        };
+        room.get(..length?)
+    }
+
     /// Strict: base64 with stray trailing bits is not the signature that was sent.
     pub fn decode(self, text: &str) -> Option<Vec<u8>> {
         match self {

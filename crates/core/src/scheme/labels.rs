@@ -12,6 +12,15 @@ use crate::{
 };
 use std::borrow::Cow;
 
+/// What a delivery may say of its event.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Label {
+    /// The same on every retry.
+    Id,
+    /// The event's type.
+    Kind,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dedupe {
     Id,
@@ -63,6 +72,19 @@ impl Labels {
         !(self.kind.is_empty() && self.kind_else.is_empty() && self.kind_when.is_empty())
     }
 
+    pub fn has(&self, label: Label) -> bool {
+        if label == Label::Id { self.id.is_some() } else { self.has_type() }
+    }
+
+    /// The place that has the whole label whenever it has anything.
+    pub fn first_place(&self, label: Label) -> Option<&Place> {
+        match (label, &self.kind[..]) {
+            (Label::Id, _) => self.id.as_ref(),
+            (Label::Kind, [only]) if self.kind_when.is_empty() => Some(only),
+            (Label::Kind, _) => None,
+        }
+    }
+
     pub fn id_in<'a>(&self, delivery: &Delivery<'a>) -> Option<Cow<'a, str>> {
         label(self.id.as_ref()?, delivery)
     }
@@ -77,11 +99,19 @@ impl Labels {
     }
 
     pub fn places(&self) -> impl Iterator<Item = &Place> {
+        self.id.iter().chain(self.kind_places())
+    }
+
+    pub fn kind_places(&self) -> impl Iterator<Item = &Place> {
         let conditions = self.kind_when.iter().flat_map(|(when, _)| when.places());
-        self.id.iter().chain(&self.kind).chain(&self.kind_else).chain(conditions)
+        self.kind.iter().chain(&self.kind_else).chain(conditions)
     }
 }
 
 fn label<'a>(place: &Place, delivery: &Delivery<'a>) -> Option<Cow<'a, str>> {
-    place.read(delivery).filter(|text| (1..=limits::ID_BYTES).contains(&text.len()))
+    place.read(delivery).filter(|text| fits_label(text))
+}
+
+pub(crate) fn fits_label(text: &str) -> bool {
+    (1..=limits::ID_BYTES).contains(&text.len())
 }

@@ -1,6 +1,6 @@
 //! One way of signing: where the signature is, how the secret becomes a key, and what is signed.
 
-mod boundary;
+pub mod boundary;
 pub mod condition;
 pub mod describe;
 pub mod encoding;
@@ -28,11 +28,12 @@ use crate::{
     limits,
 };
 use encoding::Encoding;
-use labels::Labels;
+use labels::{Label, Labels};
 use part::Part;
 use place::Place;
 use requirement::Requirement;
 use secret::KeyRule;
+use std::borrow::Cow;
 use template::Template;
 use timestamp::{Times, Timestamp};
 
@@ -116,6 +117,26 @@ impl Scheme {
         });
         let time = self.timestamp.iter().map(|time| &time.place);
         signed.chain([&self.signature]).chain(time).chain(self.labels.places()).collect()
+    }
+
+    pub fn reads_body_for(&self, label: Label) -> bool {
+        self.each.is_some()
+            || match label {
+                Label::Id => self.labels.id.iter().any(Place::is_in_body),
+                Label::Kind => self.labels.kind_places().any(Place::is_in_body),
+            }
+    }
+
+    pub fn label<'a>(&'a self, label: Label, delivery: &Delivery<'a>) -> Option<Cow<'a, str>> {
+        // A batch has no id or type of its own, and its first item's would hide the others.
+        let unit = match self.each {
+            Some(_) => self.units(delivery).ok().filter(|units| units.len() == 1)?.pop()?,
+            None => *delivery,
+        };
+        match label {
+            Label::Id => self.labels.id_in(&unit),
+            Label::Kind => self.labels.kind_in(&unit),
+        }
     }
 
     /// Whether both schemes put their signatures in the same header, or both in the body.

@@ -140,11 +140,8 @@ impl Place {
 
     pub fn read<'a>(&self, delivery: &Delivery<'a>) -> Option<Cow<'a, str>> {
         match self {
-            Self::Header { prefix, .. } if prefix.is_empty() => {
-                self.lines(delivery).next().map(|line| unrepeated(line).into())
-            }
             Self::Header { prefix, .. } => {
-                self.lines(delivery).find_map(|line| entries(line, prefix).next()).map(Cow::from)
+                self.lines(delivery).find_map(|line| value_in(line, prefix)).map(Cow::from)
             }
             Self::Body(pointer) => pointer.text(delivery.body),
             Self::Text => str::from_utf8(delivery.body).ok().map(Cow::from),
@@ -238,8 +235,15 @@ fn header_names(name: &str) -> fields::Result<Vec<String>> {
     (1..=limits::SIGNATURES).map(|number| header_name(&format!("{stem}{number}"))).collect()
 }
 
+/// A header's value, or with a `prefix` the first entry of its list that starts so.
+#[inline]
+pub(crate) fn value_in<'a>(line: &'a str, prefix: &str) -> Option<&'a str> {
+    if prefix.is_empty() { Some(unrepeated(line)) } else { entries(line, prefix).next() }
+}
+
 /// What follows `prefix` in each entry of a list. Spaces, commas and semicolons all separate
 /// entries, since no encoding of a signature uses them; a prefix may itself end in one (`v1,`).
+#[inline]
 pub(crate) fn entries<'a>(line: &'a str, prefix: &str) -> impl Iterator<Item = &'a str> {
     let mut rest = line;
     std::iter::from_fn(move || {
@@ -257,6 +261,7 @@ pub(crate) fn entries<'a>(line: &'a str, prefix: &str) -> impl Iterator<Item = &
 }
 
 /// A prefix that ends in a space names a kind of authorization, which HTTP lets be in any case.
+#[inline]
 pub(crate) fn after_prefix<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
     if !prefix.ends_with(' ') {
         return text.strip_prefix(prefix);
@@ -266,6 +271,7 @@ pub(crate) fn after_prefix<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
 }
 
 /// A proxy that repeats a header turns `a` into `a, a`.
+#[inline]
 pub(crate) fn unrepeated(line: &str) -> &str {
     let Some(comma) = memchr::memchr(b',', line.as_bytes()) else { return line };
     let first = &line[..comma];

@@ -46,20 +46,32 @@ impl Timestamp {
     }
 
     pub fn parse(&self, text: &str) -> Result<i64, Error> {
+        self.read(text).ok_or_else(|| {
+            let form = match self.unit {
+                Unit::Seconds => "Unix seconds",
+                Unit::Milliseconds => "Unix milliseconds",
+                Unit::Either => "Unix seconds or milliseconds",
+                Unit::Rfc3339 => "RFC 3339",
+                Unit::Iso8601 => "ISO 8601",
+                Unit::HttpDate => "HTTP's form",
+            };
+            Error::malformed(&self.place, format!("is not a time in {form}"))
+        })
+    }
+
+    #[inline]
+    pub fn read(&self, text: &str) -> Option<i64> {
         let digits =
             || text.parse::<i64>().ok().filter(|_| text.bytes().all(|b| b.is_ascii_digit()));
         let either = |time: i64| if time < TOO_MANY_SECONDS { time * 1000 } else { time };
-        let (time, form) = match self.unit {
-            Unit::Seconds => (digits().map(|s| s.saturating_mul(1000)), "Unix seconds"),
-            Unit::Milliseconds => (digits(), "Unix milliseconds"),
-            Unit::Either => (digits().map(either), "Unix seconds or milliseconds"),
-            Unit::Rfc3339 => (parse_rfc3339(text), "RFC 3339"),
-            Unit::Iso8601 => {
-                (parse_rfc3339(text).or_else(|| parse_rfc3339(&format!("{text}Z"))), "ISO 8601")
-            }
-            Unit::HttpDate => (HTTP_DATES.then(|| parse_http_date(text)).flatten(), "HTTP's form"),
-        };
-        time.ok_or_else(|| Error::malformed(&self.place, format!("is not a time in {form}")))
+        match self.unit {
+            Unit::Seconds => digits().map(|seconds| seconds.saturating_mul(1000)),
+            Unit::Milliseconds => digits(),
+            Unit::Either => digits().map(either),
+            Unit::Rfc3339 => parse_rfc3339(text),
+            Unit::Iso8601 => parse_rfc3339(text).or_else(|| parse_rfc3339(&format!("{text}Z"))),
+            Unit::HttpDate => HTTP_DATES.then(|| parse_http_date(text)).flatten(),
+        }
     }
 
     pub fn format(&self, time: i64) -> Value {

@@ -1,11 +1,10 @@
 //! Tries one key, with one scheme, on a request.
 
-use super::{hasher::Hasher, keys::SchemeKey, verified::Verified};
+use super::{hasher::Hasher, keys::SchemeKey, verified::Proof};
 use crate::{
     Delivery, Error,
     crypto::{
-        algorithm::Algorithm,
-        hash::{self, Hash},
+        hash::{self, Message},
         key::Key,
     },
     scheme::{Claim, Scheme},
@@ -31,7 +30,7 @@ pub(super) async fn attempt<'a>(
     (scheme, given): (&'a Scheme, &'a SchemeKey),
     delivery: &Delivery<'a>,
     endpoint_id: Option<&'a str>,
-) -> Result<Verified<'a>, Miss> {
+) -> Result<Proof<'a>, Miss> {
     let units = scheme.units(delivery)?;
     // A malformed time is the more useful error, but the body is not read before it is known to be
     // authentic.
@@ -59,7 +58,7 @@ pub(super) async fn attempt<'a>(
         }
     }
     let times = scheme.times(&units[0], &proven[0], time).map_err(Miss::Refused)?;
-    Ok(Verified::new((scheme, given), delivery, &units, proven, times, key.validity.clone()))
+    Ok(Proof { scheme, key: given, proven, times, certified: key.validity.clone() })
 }
 
 /// Which of a claim's contents `key` signed.
@@ -68,19 +67,28 @@ async fn signed_content(host: &impl Hasher, key: &Key, claim: &Claim<'_>) -> Opt
         return None;
     }
     for (index, content) in claim.contents.iter().enumerate() {
-        let by_host = match key.algorithm {
-            Algorithm::Hmac(Hash::Sha256) => host.hmac_sha256(&key.bytes, content).await,
-            _ => None,
-        };
-        let verifies = match by_host {
-            Some(expected) => hash::any_equal(&expected, &claim.signatures),
-            None => key.verifies(content, &claim.signatures),
+        let verifies = if let Some(expected) = hmac_by_host(host, key, content) {
+            hash::any_equal(&expected, &claim.signatures)
+        } else if key.split_hmac().is_some()
+            && let Some(expected) = host.hmac_sha256(&key.bytes, content).await
+        {
+            hash::any_equal(&expected, &claim.signatures)
+        } else {
+            key.verifies(content, &claim.signatures)
         };
         if verifies {
             return Some(index);
         }
     }
     None
+}
+
+fn hmac_by_host(host: &impl Hasher, key: &Key, content: &Message) -> Option<[u8; 32]> {
+    let hmac = key.split_hmac()?;
+    // The longest piece is not copied.
+    let at = (0..content.len()).max_by_key(|&at| content[at].len())?;
+    let head = [&hmac.inner_pad[..], &content[..at].concat()].concat();
+    Some(hmac.finish(&host.sha256([&head, &content[at], &content[at + 1..].concat()])?))
 }
 
 #[cfg(feature = "x509")]

@@ -1,6 +1,9 @@
 //! Answers a sender's handshakes.
 
-use super::verifier::{NO_SECRET, Verifier};
+use super::{
+    hasher::Hasher,
+    verifier::{NO_SECRET, Verifier},
+};
 use crate::{
     Delivery, Error, Reply,
     crypto::{
@@ -19,11 +22,16 @@ use serde_json::Value;
 impl Verifier {
     /// The URL to GET before a handshake is answered, as for Amazon SNS. There is one only if the
     /// delivery verifies. Follow no redirect, and answer 503 unless the GET gets a 2xx.
-    pub fn confirmation_url(&self, delivery: &Delivery, now: i64) -> Result<Option<String>, Error> {
+    pub async fn confirmation_url(
+        &self,
+        host: &impl Hasher,
+        delivery: &Delivery<'_>,
+        now: i64,
+    ) -> Result<Option<String>, Error> {
         let described = self.sender.handshakes.iter().flat_map(Handshake::described);
         let mut matching = described.filter(|it| it.condition.holds(delivery));
         let Some(url) = matching.find_map(|it| it.visit.as_ref()) else { return Ok(None) };
-        if !self.verify(delivery, now)?.scheme.signs(&url.place) {
+        if !self.verify_on(host, delivery, now).await?.proof.scheme.signs(&url.place) {
             return Err(Error::malformed(&url.place, "is not signed"));
         }
         url.read(delivery).map(Some)

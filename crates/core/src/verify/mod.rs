@@ -5,6 +5,8 @@ mod challenge;
 mod handshake;
 pub mod hasher;
 mod keys;
+pub mod lazy;
+pub mod plain;
 pub mod reception;
 pub mod verified;
 pub mod verifier;

@@ -45,7 +45,7 @@ impl Verifier {
             (None, _) => {}
         }
         let verified = self.verify_on(host, delivery, now).await?;
-        let reply = self.handshake_reply(delivery, Some(&verified.key.key))?;
+        let reply = self.handshake_reply(delivery, Some(&verified.proof.key.key))?;
         Ok(reply.map_or(Reception::Event(verified), Reception::Handshake))
     }
 }

@@ -5,7 +5,7 @@ use super::{
     attempt::{Miss, attempt},
     hasher::{Hasher, at_once},
     keys::{SchemeKey, keys_of},
-    verified::Verified,
+    verified::{Proof, Verified},
 };
 use crate::{
     Delivery, Error, Sender,
@@ -114,9 +114,9 @@ impl Verifier {
         delivery: &Delivery<'a>,
         now: i64,
     ) -> Result<Verified<'a>, Error> {
-        let verified = self.authenticate(host, delivery).await?;
-        self.check_times(&verified, now)?;
-        Ok(verified)
+        let proof = self.prove(host, delivery).await?;
+        self.check_times(&proof, now)?;
+        Ok(Verified::new(proof, delivery))
     }
 
     /// Checks that the headers are there and the time is fresh, and not the signature.
@@ -135,7 +135,7 @@ impl Verifier {
         present.contents(delivery, endpoint_id)?;
         let mut counts = self.sender.schemes.iter().map(|scheme| scheme.signatures(delivery));
         if !counts.any(|found| found.is_ok_and(|signatures| !signatures.is_empty())) {
-            return Err(self.mismatch(present, 0, delivery));
+            return Err(self.mismatch(present, 0, delivery.body.len()));
         }
         for required in present.require.iter().filter(|required| !required.covers_body()) {
             required
@@ -146,14 +146,14 @@ impl Verifier {
         Ok(())
     }
 
-    pub(crate) fn check_times(&self, verified: &Verified, now: i64) -> Result<(), Error> {
-        let Times { signed, not_before, expires } = verified.times;
+    pub(crate) fn check_times(&self, proof: &Proof, now: i64) -> Result<(), Error> {
+        let Times { signed, not_before, expires } = proof.times;
         self.check_age(signed, now)?;
         let passed = [not_before.filter(|&time| now < time), expires.filter(|&time| time < now)];
         for limit in passed.into_iter().flatten() {
             timestamp::check_age(limit, now, self.leeway())?;
         }
-        if !verified.certified.contains(&now) {
+        if !proof.certified.contains(&now) {
             return Err(Error::malformed(
                 "the signer's certificate",
                 "has expired, or is not yet valid",
@@ -162,7 +162,7 @@ impl Verifier {
         Ok(())
     }
 
-    fn check_age(&self, time: Option<i64>, now: i64) -> Result<(), Error> {
+    pub(super) fn check_age(&self, time: Option<i64>, now: i64) -> Result<(), Error> {
         time.zip(self.options.tolerance.or(self.sender.tolerance))
             .map_or(Ok(()), |(time, tolerance)| timestamp::check_age(time, now, tolerance))
     }
@@ -172,11 +172,11 @@ impl Verifier {
     }
 
     /// Checks the signature, and not the time.
-    pub(crate) async fn authenticate<'a>(
+    pub(crate) async fn prove<'a>(
         &'a self,
         host: &impl Hasher,
         delivery: &Delivery<'a>,
-    ) -> Result<Verified<'a>, Error> {
+    ) -> Result<Proof<'a>, Error> {
         let present = self.sender.scheme_for(delivery)?;
         if self.keys.is_empty() && self.sender.fetches_keys() {
             let reason = "it must be fetched, or be given among the secrets".into();
@@ -185,20 +185,25 @@ impl Verifier {
         let (mut signatures, mut unfit) = (0, None);
         for key in self.keys_for(present) {
             match attempt(host, key, delivery, self.options.endpoint_id.as_deref()).await {
-                Ok(verified) if self.sender.signs_challenges && verified.could_be_challenge() => {
+                Ok(proof) if self.sender.signs_challenges && proof.could_be_challenge() => {
                     return Err(Error::malformed(
                         "the body",
                         "is text that a handshake signs for anyone",
                     ));
                 }
-                Ok(verified) => return Ok(verified),
+                Ok(proof) => return Ok(proof),
                 Err(Miss::Refused(error)) => return Err(error),
                 Err(Miss::Unfit(error)) => unfit = unfit.or(Some(error)),
                 Err(Miss::Mismatch(count)) => signatures = signatures.max(count),
             }
         }
         let unfit = unfit.filter(|error| signatures == 0 || error.is_in_setup());
-        Err(unfit.unwrap_or_else(|| self.mismatch(present, signatures, delivery)))
+        Err(unfit.unwrap_or_else(|| self.mismatch(present, signatures, delivery.body.len())))
+    }
+
+    #[cfg(feature = "explain")]
+    pub(crate) fn authenticate<'a>(&'a self, delivery: &Delivery<'a>) -> Result<Proof<'a>, Error> {
+        at_once(self.prove(&(), delivery))
     }
 
     /// The keys to try when the signature of `present` is in a request.
@@ -209,12 +214,12 @@ impl Verifier {
         })
     }
 
-    fn mismatch(&self, present: &Scheme, signatures: usize, delivery: &Delivery) -> Error {
+    pub(super) fn mismatch(&self, present: &Scheme, signatures: usize, body_bytes: usize) -> Error {
         Error::SignatureMismatch {
             form: if signatures == 0 { self.expected_form(present) } else { String::new() },
             signatures,
             secrets: self.keys.chunk_by(|a, b| a.secret_index == b.secret_index).count(),
-            body_bytes: delivery.body.len(),
+            body_bytes,
         }
     }
 

@@ -1,0 +1,66 @@
+//! A check that reads no more of the body than the signature needs, and leaves the rest until asked.
+
+use super::{hasher::Hasher, keys::SchemeKey, verifier::Verifier};
+use crate::{
+    Delivery, Error,
+    scheme::{Scheme, labels::Label},
+};
+use std::borrow::Cow;
+
+/// What a delivery's signature shows. Unlike [`Verified`](crate::Verified), it holds nothing of the event.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Passed {
+    /// Give this to [`Verifier::label`].
+    pub scheme: usize,
+    /// The first secret that matched.
+    pub secret_index: usize,
+    /// The signed time, in Unix milliseconds.
+    pub timestamp: Option<i64>,
+    /// Whether the id, if there is one, is signed.
+    pub id_signed: bool,
+    /// If false, the signature covers only some of the body, or none.
+    pub body_signed: bool,
+}
+
+impl Passed {
+    pub(super) fn new(scheme: &Scheme, key: &SchemeKey, timestamp: Option<i64>) -> Self {
+        let Scheme { id_signed, body_signed, .. } = *scheme;
+        Self {
+            scheme: key.scheme_index,
+            secret_index: key.secret_index,
+            timestamp,
+            id_signed,
+            body_signed,
+        }
+    }
+}
+
+impl Verifier {
+    /// Judges as [`Self::verify_on`] does, and reads neither the id nor the type.
+    pub async fn check(
+        &self,
+        host: &impl Hasher,
+        delivery: &Delivery<'_>,
+        now: i64,
+    ) -> Result<Passed, Error> {
+        let proof = self.prove(host, delivery).await?;
+        self.check_times(&proof, now)?;
+        Ok(Passed::new(proof.scheme, proof.key, proof.times.signed))
+    }
+
+    /// Whether [`Self::label`] needs the body.
+    pub fn is_in_body(&self, scheme: usize, label: Label) -> bool {
+        self.sender.schemes.get(scheme).is_some_and(|scheme| scheme.reads_body_for(label))
+    }
+
+    /// The id or the type of a delivery that has passed by this scheme.
+    pub fn label<'a>(
+        &'a self,
+        scheme: usize,
+        label: Label,
+        delivery: &Delivery<'a>,
+    ) -> Option<Cow<'a, str>> {
+        self.sender.schemes.get(scheme)?.label(label, delivery)
+    }
+}

@@ -1,0 +1,59 @@
+// Whom a request is for: the secrets that may have signed it, and whose events it may repeat.
+
+import { settingsJson } from "../verify/settings.js";
+import { preparedFor } from "../verify/verifier.js";
+import type { SenderInfo } from "../verify/wasm/from-rust.js";
+import { describeSender, Prepared } from "../verify/wasm/prepared.js";
+import type { ByRequest, ReceiverOptionsFor } from "./options.js";
+
+interface Endpoint {
+  prepared: Prepared;
+  source: string;
+}
+
+/** Checks at once all that does not wait for a request. */
+export function endpoints<Request, Tx>(
+  options: ReceiverOptionsFor<Request, Tx>,
+): { sender: SenderInfo; endpointOf(request: Request): Promise<Endpoint> } {
+  const { secrets, source, url, verifyToken } = options;
+  const more = {
+    verifyToken,
+    awaitSecret: !!options.onSecretOffered,
+    // Tenants' ids can be equal, and one tenant must not be able to use up another's.
+    keysBySecret: isByRequest(secrets) && !isByRequest(source),
+  };
+  const given = { ...options, secrets: isByRequest(secrets) ? [] : secrets };
+  const fixedMore = { ...more, url: isByRequest(url) ? undefined : url };
+  const atOnce = isByRequest(secrets) ? undefined : preparedFor(given, fixedMore);
+  const sender = atOnce?.sender ?? describeSender(settingsJson(given, fixedMore));
+  const fixed = isByRequest(url) ? undefined : atOnce;
+  const ownName = sender.name === "custom" ? JSON.stringify(options.sender) : sender.name;
+
+  async function prepare(request: Request): Promise<Prepared> {
+    const found = await valueOf(secrets, request);
+    const list = typeof found === "string" ? [found] : (found ?? []);
+    const settings = { ...more, url: await valueOf(url, request) };
+    return new Prepared(settingsJson({ ...given, secrets: list }, settings));
+  }
+
+  async function sourceOf(request: Request): Promise<string> {
+    if (!isByRequest(source)) return source ?? ownName;
+    const name = await source(request);
+    if (typeof name === "string") return name;
+    throw new TypeError("the function `source` must return a string");
+  }
+
+  return {
+    sender,
+    endpointOf: async (request) => ({
+      prepared: fixed ?? (await prepare(request)),
+      source: await sourceOf(request),
+    }),
+  };
+}
+
+const isByRequest = (option: unknown): option is (request: never) => unknown =>
+  typeof option === "function";
+
+const valueOf = <Request, T>(option: T | ByRequest<Request, T>, request: Request) =>
+  typeof option === "function" ? (option as ByRequest<Request, T>)(request) : option;

@@ -1,0 +1,108 @@
+// The two kinds of store that remember events. A store with a mistake in it would have every event
+// acknowledged as a duplicate, so its first "seen before" is checked against a key that is new.
+
+import { randomKey } from "../verify/random.js";
+
+/** Remembers the events that were handled. A `Set` will do within one process. */
+export interface DedupeStore {
+  has(key: string): unknown | Promise<unknown>;
+  add(key: string): unknown | Promise<unknown>;
+}
+
+/** Makes an event's effects happen exactly once, however many processes receive it. */
+export interface OnceStore<Tx = unknown> {
+  /**
+   * Awaits `run(tx)` unless it has the key, and records the key in the same transaction. If `run`
+   * throws, it records nothing.
+   */
+  once(key: string, run: (tx: Tx) => Promise<void>): unknown;
+}
+
+export type Store<Tx> = DedupeStore | OnceStore<Tx>;
+
+/** Calls `handle` unless the store has the key, and says whether it did. */
+export type Gate<Args extends unknown[] = []> = (
+  key: string,
+  handle: (...args: Args) => unknown,
+) => Promise<boolean>;
+
+type Report = (error: unknown) => void;
+
+/** An event emitter has a `once` too. */
+export const isOnceStore = <Tx>(store: Store<Tx>): store is OnceStore<Tx> =>
+  typeof (store as OnceStore<Tx>).once === "function" && !("emit" in store);
+
+/** A failing store is a miss: a duplicate beats a loss. */
+export function setGate(store: DedupeStore, onError: Report): Gate {
+  let isSound: boolean | undefined;
+
+  async function has(key: string): Promise<boolean> {
+    if (isSound === false || !(await store.has(key))) return false;
+    if ((isSound ??= !(await store.has(randomKey())))) return true;
+    throw new TypeError(
+      "`dedupe.has` says yes to a key that was never added, so no event is deduped. Return false " +
+        "or null for a new key, not a result object or a list: `(await db.query(…)).rowCount > 0`",
+    );
+  }
+
+  return async (key, handle) => {
+    if (await has(key).catch(onError)) return false;
+    await handle();
+    await (async () => store.add(key))().catch(onError);
+    return true;
+  };
+}
+
+/** A failing store fails the event, since the handler needs its transaction. */
+export function onceGate<Tx>(store: OnceStore<Tx>): Gate<[Tx]> {
+  let [hasSucceeded, hasFailed, isSound] = [false, false, false];
+
+  async function check(): Promise<void> {
+    const key = randomKey();
+    isSound = !(await holds(store, key)) && !(await holds(store, key));
+    if (isSound) return;
+    throw new TypeError(
+      "`dedupe.once` must await `run` for a new key, and record nothing if `run` throws",
+    );
+  }
+
+  return async (key, handle) => {
+    const ran = await runIn(store, key, handle).catch((error) => {
+      hasFailed = true;
+      throw error;
+    });
+    if (ran) hasSucceeded = true;
+    else if (!isSound && (hasFailed || !hasSucceeded)) await check();
+    return ran;
+  };
+}
+
+/** For keys that guard no effect, and so need hold no transaction open. */
+export function asSet<Tx>(store: OnceStore<Tx>): DedupeStore {
+  return { has: (key) => holds(store, key), add: (key) => runIn(store, key, () => {}) };
+}
+
+/** The handler's own outcome counts, even if the store hides it or does not wait for it. */
+async function runIn<Tx>(store: OnceStore<Tx>, key: string, handle: (tx: Tx) => unknown) {
+  let run: Promise<void> | undefined;
+  try {
+    await store.once(key, (tx) => {
+      run = (async () => void (await handle(tx)))();
+      run.catch(() => {});
+      return run;
+    });
+  } finally {
+    await run;
+  }
+  return run !== undefined;
+}
+
+async function holds<Tx>(store: OnceStore<Tx>, key: string): Promise<boolean> {
+  const undo = new Error("hooksill only asked whether this key is new");
+  try {
+    return !(await runIn(store, key, () => Promise.reject(undo)));
+  } catch (error) {
+    if (error === undo) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,24 @@
+// `node:crypto` is fetched at its first use and not imported, so that the same file bundles for a
+// browser.
+
+export type NodeCrypto = Pick<typeof import("node:crypto"), "createHash" | "hash">;
+
+/** Loading it takes as long as hashing this much in wasm, so a short run never does. */
+let bytesBeforeLoading = 1024 * 1024;
+let loaded: NodeCrypto | null | undefined;
+
+/** Nothing if the runtime has none, or if `bytes` more do not yet make it worth loading. */
+export function nodeCryptoFor(bytes: number): NodeCrypto | null | undefined {
+  if (loaded === undefined && (bytesBeforeLoading -= bytes) < 0) {
+    const found = globalThis.process?.getBuiltinModule?.("node:crypto");
+    loaded = typeof found?.hash === "function" ? found : null;
+  }
+  return loaded;
+}
+
+/** A digest comes several times faster as "binary" text than as a Buffer. */
+export function copyDigest(text: string | undefined, to: Uint8Array, at: number): boolean {
+  if (text?.length !== 32) return false;
+  for (let index = 0; index < 32; index++) to[at + index] = text.charCodeAt(index);
+  return true;
+}
