@@ -1,6 +1,7 @@
 // The JavaScript's format, lints and types; then it installs what the suites need.
 
 import { findChromium } from "./chromium.js";
+import { installPrograms } from "./programs.js";
 import { run, unlessDone } from "./shell.js";
 
 run("prettier", ["--check", "."]);
@@ -10,6 +11,9 @@ for (const project of [".", "npm", "npm/cli", "www", "examples"]) {
 }
 
 await findChromium();
-unlessDone("tests/sdks/node_modules/.stamp", ["tests/sdks/package-lock.json"], () =>
-  run("npm", ["ci", "--ignore-scripts", "--no-audit", "--loglevel=error", "--prefix=tests/sdks"]),
-);
+installPrograms();
+for (const folder of ["tests/sdks", "tests/frameworks"]) {
+  unlessDone(`${folder}/node_modules/.stamp`, [`${folder}/package-lock.json`], () =>
+    run("npm", ["ci", "--ignore-scripts", "--no-audit", "--loglevel=error", `--prefix=${folder}`]),
+  );
+}

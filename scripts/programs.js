@@ -1,0 +1,21 @@
+import { existsSync } from "node:fs";
+import { fail, output, run } from "./shell.js";
+
+const FOLDER = "./.tools/programs";
+/** What the suites run, and its package on conda-forge. */
+const PROGRAMS = { bun: "bun", deno: "deno", initdb: "postgresql", "redis-server": "redis-server" };
+
+/** Installs those that are not on the path. */
+export function installPrograms() {
+  const missing = Object.entries(PROGRAMS).filter(
+    ([name]) => !existsSync(`${FOLDER}/bin/${name}`) && !output(name, ["--version"]),
+  );
+  if (missing.length === 0) return;
+  if (!output("micromamba", ["--version"]))
+    fail(
+      `The tests need micromamba, or else ${missing.map(([name]) => name).join(", ")} on the path.`,
+    );
+  const packages = missing.map(([, name]) => name);
+  const command = existsSync(FOLDER) ? "install" : "create";
+  run("micromamba", [command, "--quiet", "-y", "-p", FOLDER, "-c", "conda-forge", ...packages]);
+}

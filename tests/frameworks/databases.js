@@ -1,0 +1,64 @@
+// Real databases on loopback, each with a table of effects for handlers to write to.
+
+import { execFileSync } from "node:child_process";
+import { chownSync } from "node:fs";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { Client } from "pg";
+import { createClient } from "redis";
+import { program, start } from "../support/programs.js";
+import { scratch } from "../support/scratch.js";
+import { freePort } from "../support/server.js";
+
+const EFFECTS = "CREATE TABLE effects (id text)";
+/** Postgres refuses to run as root. */
+const USER = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
+
+export async function postgres(t, schema) {
+  const [cwd, port] = [scratch(), await freePort()];
+  if (USER.uid) chownSync(cwd, USER.uid, USER.gid);
+  const options = { ...USER, cwd };
+  execFileSync(
+    program("initdb"),
+    ["--no-sync", "--auth=trust", "--username=test", "--locale=C", "data"],
+    options,
+  );
+  const address = `postgres://test@127.0.0.1:${port}/postgres`;
+  const client = new Client(address);
+  t.after(() => client.end());
+  const args = ["-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", "-F"];
+  await start(t, program("postgres"), args, options).printed(/ready to accept connections/);
+  await client.connect();
+  await client.query(schema + EFFECTS);
+  const column = async (query) =>
+    (await client.query({ text: query, rowMode: "array" })).rows.flat();
+  return {
+    address,
+    effects: () => column("SELECT id FROM effects"),
+    isBlocked: async () => (await column("SELECT 1 FROM pg_locks WHERE NOT granted")).length > 0,
+  };
+}
+
+export function sqlite(t, schema) {
+  const address = join(scratch(), "shop.db");
+  const database = new DatabaseSync(address, { timeout: 5000 });
+  t.after(() => database.close());
+  database.exec(schema + EFFECTS);
+  const effects = () =>
+    database
+      .prepare("SELECT id FROM effects")
+      .all()
+      .map(({ id }) => id);
+  return { address, effects };
+}
+
+export async function redis(t) {
+  const port = await freePort();
+  const address = `redis://127.0.0.1:${port}`;
+  const client = createClient({ url: address });
+  t.after(() => client.destroy());
+  const args = ["--bind", "127.0.0.1", "--port", port, "--save", ""];
+  await start(t, program("redis-server"), args, { cwd: scratch() }).printed(/Ready to accept/);
+  await client.connect();
+  return { address, effects: () => client.lRange("effects", 0, -1) };
+}
