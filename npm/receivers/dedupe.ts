@@ -1,7 +1,7 @@
 // Runs a handler once for each key, for the receivers and the consumer alike.
 
 import { randomKey } from "../verify/random.js";
-import { asSet, type Gate, isOnceStore, onceGate, setGate, type Store } from "./stores.js";
+import { type Gate, isOnceStore, onceGates, setGate, type Store } from "./stores.js";
 
 /** It gets the transaction of a store that has one. */
 export type Handle<Tx> = (...tx: [Tx] | []) => unknown;
@@ -20,14 +20,15 @@ export function deduper<Tx>(
 ): (keys: Keys, handle: Handle<Tx>) => Promise<boolean> {
   if (!store) return async (_, handle) => (await handle(), true);
   const inTurn = turns(onError, limitSeconds);
-  const marks = setGate(isOnceStore(store) ? asSet(store) : store, onError);
-  const transactions = isOnceStore(store) && onceGate(store);
+  const { marks, transactions } = isOnceStore(store)
+    ? onceGates(store, onError)
+    : { marks: setGate(store, onError), transactions: undefined };
 
   async function event(key: string | undefined, handle: Handle<Tx>): Promise<boolean> {
     if (!transactions) return key ? inTurn(key, () => marks(key, handle)) : (await handle(), true);
+    const run = (own: string) => transactions(own, (tx) => within(limitSeconds, handle(tx)));
     // An event with no key needs its transaction all the same.
-    const own = key ?? randomKey();
-    return inTurn(own, () => transactions(own, (tx) => within(limitSeconds, handle(tx))));
+    return key ? inTurn(key, () => run(key)) : run(randomKey());
   }
 
   return async ({ key, nonce }, handle) => {

@@ -1,5 +1,6 @@
 // Whom a request is for: the secrets that may have signed it, and whose events it may repeat.
 
+import { VerificationError } from "../verify/index.js";
 import { settingsJson } from "../verify/settings.js";
 import { preparedFor } from "../verify/verifier.js";
 import type { SenderInfo } from "../verify/wasm/from-rust.js";
@@ -15,14 +16,22 @@ interface Endpoint {
 export function endpoints<Request, Tx>(
   options: ReceiverOptionsFor<Request, Tx>,
 ): { sender: SenderInfo; endpointOf(request: Request): Promise<Endpoint> } {
-  const { secrets, source, url, verifyToken } = options;
+  // By name, since a spread would drop those that are inherited.
+  const { secrets, source, url, verifyToken, tolerance, endpointId, apiKey, fetch } = options;
   const more = {
     verifyToken,
     awaitSecret: !!options.onSecretOffered,
     // Tenants' ids can be equal, and one tenant must not be able to use up another's.
     keysBySecret: isByRequest(secrets) && !isByRequest(source),
   };
-  const given = { ...options, secrets: isByRequest(secrets) ? [] : secrets };
+  const given = {
+    sender: options.sender,
+    secrets: isByRequest(secrets) ? [] : secrets,
+    tolerance,
+    endpointId,
+    apiKey,
+    fetch,
+  };
   const fixedMore = { ...more, url: isByRequest(url) ? undefined : url };
   const atOnce = isByRequest(secrets) ? undefined : preparedFor(given, fixedMore);
   const sender = atOnce?.sender ?? describeSender(settingsJson(given, fixedMore));
@@ -31,6 +40,9 @@ export function endpoints<Request, Tx>(
 
   async function prepare(request: Request): Promise<Prepared> {
     const found = await valueOf(secrets, request);
+    // Otherwise a sender's published keys would stand in for those of a tenant that is not known.
+    if (isByRequest(secrets) && (found === undefined || found === null))
+      throw new VerificationError("invalid_secret", "the function `secrets` gave nothing");
     const list = typeof found === "string" ? [found] : (found ?? []);
     const settings = { ...more, url: await valueOf(url, request) };
     return new Prepared(settingsJson({ ...given, secrets: list }, settings));

@@ -8,19 +8,13 @@ export * from "./exports.js";
 /** SvelteKit, Astro and React Router pass a route an object that holds the request. */
 type Given = Request | { request: Request };
 
-interface Receive {
-  (event: Given): Promise<Response>;
-  /** Next.js checks a route's type by its last signature. */
-  (request: Request): Promise<Response>;
-}
-
 /** A function from `Request` to `Response`, for Hono, Next.js, SvelteKit, Bun, Deno and Workers. */
-export function createReceiver<Tx = unknown>(
+export function createReceiver<Tx = unknown, Argument extends Given = Request>(
   options: ReceiverOptionsFor<Request, Tx>,
   handler: Handler<Request, Tx>,
-): Receive {
+): (request: Argument) => Promise<Response> {
   const receive = receiver(options, handler);
-  return async (given: Given) => {
+  return async (given) => {
     const { status, headers, body } = await receive(() => incoming(given));
     return new Response(body || null, { status, headers });
   };

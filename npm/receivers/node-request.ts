@@ -19,6 +19,8 @@ export function incoming<Request>(
   kept: Parsed,
   fix: string,
 ): Incoming<Request> {
+  // An earlier `data` listener would let the body flow past before it is asked for.
+  if (message.readableFlowing) message.pause();
   const scheme = "encrypted" in message.socket ? "https" : "http";
   return {
     request,

@@ -25,7 +25,11 @@ export function createReceiver<
 >(
   options: ReceiverOptionsFor<Request, Tx>,
   handler: Handler<Request, Tx>,
-): (request: Request, response: OrWrapped<ServerResponse>) => Promise<void> {
+): (
+  request: Request,
+  response:
+    ServerResponse | (Request extends { raw: IncomingMessage } ? { raw: ServerResponse } : never),
+) => Promise<void> {
   const receive = receiver(options, handler);
   return async (request, response) => {
     const { status, headers, body } = await receive(() => {
@@ -33,9 +37,9 @@ export function createReceiver<
       const framework = message !== request ? "fastify" : "app" in message ? "express" : "other";
       return incoming(request, message, request as Parsed, FIXES[framework]);
     });
-    unwrapped(response).writeHead(status, headers).end(body);
+    unwrapped<ServerResponse>(response).writeHead(status, headers).end(body);
   };
 }
 
-const unwrapped = <T extends { on: unknown }>(given: OrWrapped<T>): T =>
-  "on" in given ? given : given.raw;
+const unwrapped = <T extends object>(given: OrWrapped<T>): T =>
+  "raw" in given && !("on" in given) ? given.raw : (given as T);

@@ -20,7 +20,7 @@ export interface ReceivedEvent extends VerifiedEvent {
 
 /** Does your work, with the `tx` of a store that has `once`. If it throws, the sender tries again. */
 export type Handler<Request, Tx = unknown> = (
-  event: ReceivedEvent,
+  event: Required<ReceivedEvent>,
   request: Request,
   tx: Tx,
 ) => unknown;

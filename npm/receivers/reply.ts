@@ -21,8 +21,12 @@ export function reply(status: number, body?: unknown, headers?: Record<string, s
   const text = isEmpty ? "" : typeof body === "string" ? body : JSON.stringify(body);
   const kind = text !== body ? "application/json" : /^\s*</.test(text) ? "text/xml" : "text/plain";
   const all: Answer["headers"] = text ? { "content-type": `${kind}; charset=utf-8` } : {};
-  // This refuses a bad header now, while the event can still fail.
-  if (headers) new Headers(headers).forEach((value, name) => (all[name] = value));
+  for (const [name, value] of Object.entries(headers ?? {})) {
+    // Now, while the event can still fail.
+    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t -~\x80-\xff]/.test(value))
+      throw new TypeError("a reply's header has a character that HTTP does not allow");
+    all[name.toLowerCase()] = String(value);
+  }
   return Object.defineProperty({ status, headers: all, body: text }, REPLY, { value: true });
 }
 

@@ -53,33 +53,26 @@ export function setGate(store: DedupeStore, onError: Report): Gate {
   };
 }
 
-/** A failing store fails the event, since the handler needs its transaction. */
-export function onceGate<Tx>(store: OnceStore<Tx>): Gate<[Tx]> {
-  let [hasSucceeded, hasFailed, isSound] = [false, false, false];
+/**
+ * A failing store fails the event, since the handler needs its transaction. `marks` is for keys that
+ * guard no effect, and so need hold no transaction open.
+ */
+export function onceGates<Tx>(store: OnceStore<Tx>, onError: Report) {
+  let isSound = false;
 
-  async function check(): Promise<void> {
+  async function trustRepeat(): Promise<true> {
     const key = randomKey();
-    isSound = !(await holds(store, key)) && !(await holds(store, key));
-    if (isSound) return;
+    if ((isSound ||= !(await holds(store, key)) && !(await holds(store, key)))) return true;
     throw new TypeError(
       "`dedupe.once` must await `run` for a new key, and record nothing if `run` throws",
     );
   }
 
-  return async (key, handle) => {
-    const ran = await runIn(store, key, handle).catch((error) => {
-      hasFailed = true;
-      throw error;
-    });
-    if (ran) hasSucceeded = true;
-    else if (!isSound && (hasFailed || !hasSucceeded)) await check();
-    return ran;
-  };
-}
-
-/** For keys that guard no effect, and so need hold no transaction open. */
-export function asSet<Tx>(store: OnceStore<Tx>): DedupeStore {
-  return { has: (key) => holds(store, key), add: (key) => runIn(store, key, () => {}) };
+  const transactions: Gate<[Tx]> = async (key, handle) =>
+    (await runIn(store, key, handle)) || !(await trustRepeat());
+  const has = async (key: string) => (await holds(store, key)) && trustRepeat();
+  const add = (key: string) => runIn(store, key, () => {});
+  return { transactions, marks: setGate({ has, add }, onError) };
 }
 
 /** The handler's own outcome counts, even if the store hides it or does not wait for it. */

@@ -18,16 +18,20 @@ export interface VerifiedEvent {
   idSigned: boolean;
   /** If false, the signature covers only some fields, or none. */
   bodySigned: boolean;
-  /** Parses the body, or a form's `payload` field, and throws if it is not JSON. */
+  /** Parses the body, or a form that has only `payload`, and throws if it is not JSON. */
   json<T = unknown>(): T;
-  /** Parses the body, and throws if it is not a URL-encoded form. */
-  form(): URLSearchParams;
+  /** Parses a URL-encoded body. Only an event that you make yourself may lack this. */
+  form?(): URLSearchParams;
 }
 
 export type LabelReader = (label: "id" | "type") => string | undefined;
 
 /** `read` is needed if the verdict has left a label unread. */
-export function verifiedEvent(verdict: Verdict, body: Body, read?: LabelReader): VerifiedEvent {
+export function verifiedEvent(
+  verdict: Verdict,
+  body: Body,
+  read?: LabelReader,
+): Required<VerifiedEvent> {
   const { id, type, time, secretIndex, bodySigned } = verdict;
   const timestamp = time === undefined ? undefined : new Date(time);
   const idSigned = verdict.idSigned && id !== undefined;
@@ -36,7 +40,8 @@ export function verifiedEvent(verdict: Verdict, body: Body, read?: LabelReader):
   const event = id === UNREAD || type === UNREAD ? withGetters(fields, read!) : fields;
   // Not enumerable, so that an event has just the keys that programs compare it by.
   const form = () => parseForm(textOf(rawBody(body)));
-  return Object.defineProperty(event, "form", { value: form }) as VerifiedEvent;
+  Object.defineProperty(event, "form", { value: form, writable: true, configurable: true });
+  return event as Required<VerifiedEvent>;
 }
 
 type Fields = Omit<VerifiedEvent, "id" | "type" | "json" | "form"> &
@@ -46,7 +51,7 @@ type Fields = Omit<VerifiedEvent, "id" | "type" | "json" | "form"> &
 const PRINT = Symbol.for("nodejs.util.inspect.custom");
 
 /** Defining a property is slow, so the one for printing also holds what the getters need. */
-type Lazy = Partial<Fields> & { [PRINT]: { read: LabelReader; known: Record<string, unknown> } };
+type Lazy = { [PRINT]: { label: LabelReader } };
 
 // In order and one by one: turning a field into a getter later would take several times as long.
 function withGetters(fields: Fields, read: LabelReader): object {
@@ -62,8 +67,8 @@ function withGetters(fields: Fields, read: LabelReader): object {
   event.bodySigned = fields.bodySigned;
   event.json = fields.json;
   const print = () => ({ ...event });
-  print.read = read;
-  print.known = {};
+  const known: Partial<Record<"id" | "type", string>> = {};
+  print.label = (name: "id" | "type") => (name in known ? known[name] : (known[name] = read(name)));
   return Object.defineProperty(event, PRINT, { value: print });
 }
 
@@ -77,11 +82,11 @@ function lazy(name: string, find: (read: LabelReader) => unknown): PropertyDescr
     enumerable: true,
     configurable: true,
     get(this: Lazy) {
-      const { read, known } = this[PRINT];
-      return name in known ? known[name] : (known[name] = find(read));
+      return find(this[PRINT].label);
     },
-    set(this: Lazy, value: unknown) {
-      this[PRINT].known[name] = value;
+    set(value: unknown) {
+      const plain = { value, writable: true, enumerable: true, configurable: true };
+      Object.defineProperty(this, name, plain);
     },
   };
 }

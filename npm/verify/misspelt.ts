@@ -13,7 +13,7 @@ export function warnOfUnknown(options: object, known: readonly string[]): void {
   for (const name of Object.keys(options)) {
     if (known.includes(name) || warned.has(name) || warned.size >= 100) continue;
     // Other text may be a secret in the wrong place.
-    if (!/^[a-z_-]{1,24}$/i.test(name)) continue;
+    if (!/^[a-z_-]{1,24}\d?$/i.test(name)) continue;
     const edits = known.map((other) => distance(name.toLowerCase(), other.toLowerCase()));
     const fewest = Math.min(...edits);
     const nearest = known[edits.indexOf(fewest)];

@@ -10,9 +10,9 @@ export type { VerifiedEvent, VerifierOptions };
 
 export interface Verifier {
   /** Throws a `VerificationError` unless the delivery is authentic and fresh. */
-  verify(delivery: Delivery): VerifiedEvent;
+  verify(delivery: Delivery): Required<VerifiedEvent>;
   /** The same, and fetches the sender's key where it is not among `secrets`. */
-  verifyAsync(delivery: Delivery): Promise<VerifiedEvent>;
+  verifyAsync(delivery: Delivery): Promise<Required<VerifiedEvent>>;
 }
 
 /** Checks the sender and the secrets at once, and throws a `VerificationError` for a mistake. */

@@ -188,6 +188,7 @@ test("the receivers fit their frameworks' own types", async () => {
   const compilerOptions = {
     strict: true,
     noEmit: true,
+    declaration: true,
     skipLibCheck: true,
     module: "nodenext",
     types: ["node"],
@@ -207,13 +208,16 @@ test("the receivers fit their frameworks' own types", async () => {
       import * as node from "hooksill/node";
 
       declare const dedupe: web.OnceStore<PoolClient>;
-      const route = web.createReceiver(
+      export const POST: RequestHandler = web.createReceiver(
         { sender: "slack", secrets: async (request) => request.headers.get("a"), dedupe },
         async (event, _, tx) => web.reply(200, (await tx.query("", [event.form().get("a")])).rows),
       );
-      export const POST: RequestHandler = route;
-      // How Next.js checks a route.
-      export const forNext: Request = {} as Parameters<typeof route>[0];
+      // As programs for release 1 may have them.
+      export const route = web.createReceiver({ sender: "slack" }, () => {});
+      export const wrapped: typeof route = (request: Request) => route(request);
+      const listener = node.createReceiver({ sender: "slack" }, () => {});
+      export const guarded: typeof listener = async (_, response) => void response.end();
+      export const fixture: web.ReceivedEvent = {} as Omit<web.ReceivedEvent, "form">;
       const options = { sender: "stripe", secrets: () => [process.env.SECRET] };
       export const all: [aws.APIGatewayProxyHandler, aws.APIGatewayProxyHandlerV2, aws.LambdaFunctionURLHandler, aws.ALBHandler] = [
         lambda.createReceiver(options, () => {}),

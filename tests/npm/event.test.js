@@ -35,7 +35,11 @@ for (const [size, id] of [
     check((event, plain) => assert.deepEqual(Object.entries({ ...event }), Object.entries(plain)));
     check((event, plain) => assert.equal(inspect({ event }), inspect({ event: plain })));
     check((event, plain) => assert.equal(JSON.stringify(event), JSON.stringify(plain)));
-    check((event, plain) => assert.deepEqual(Object.freeze(event), plain));
+    check((event, plain) => {
+      for (const key of Object.getOwnPropertySymbols(event)) Object.freeze(event[key]);
+      assert.throws(() => (Object.freeze(event).type = "other"), TypeError);
+      assert.deepEqual(event, plain);
+    });
     check((event, plain) => {
       for (const one of [event, plain]) {
         Object.assign(one, { type: undefined, more: 1 });

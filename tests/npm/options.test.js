@@ -37,10 +37,7 @@ test("`secrets` as a function is asked for each request, and its failure is a 50
       "404 no_tenant",
     ],
   );
-  assert.deepEqual(errors.toSorted(), [
-    "secret 1 is missing; give the signing secret from the sender",
-    "the vault is down",
-  ]);
+  assert.deepEqual(errors.toSorted(), ["the function `secrets` gave nothing", "the vault is down"]);
   for (const mistake of [{ sender: "strpe" }, { tolerance: -1 }])
     assert.throws(() => createReceiver({ ...USHER, secrets, ...mistake }, () => {}), {
       name: "VerificationError",
@@ -86,6 +83,26 @@ test("`url` as a function gives each tenant's own", async () => {
   assert.deepEqual(
     [await call(receive, delivery, at("a")), await call(receive, delivery, at("b"))],
     ["200 accepted", "401 signature_mismatch"],
+  );
+});
+
+test("options may be inherited, and a function that gives nothing trusts no published key", async () => {
+  const inherited = Object.create({ ...USHER, tolerance: 5 });
+  const old = standard({ time: new Date(Date.now() - 60_000) });
+  assert.equal(
+    await call(
+      createReceiver(inherited, () => {}),
+      old,
+    ),
+    "401 timestamp_too_old",
+  );
+  const unknown = { sender: "wise", endpointId: "1", secrets() {}, onError() {} };
+  assert.equal(
+    await call(
+      createReceiver(unknown, () => {}),
+      old,
+    ),
+    "503 not_set_up",
   );
 });
 

@@ -9,6 +9,7 @@ import * as forNode from "hooksill/node";
 import assert from "node:assert/strict";
 import { createRequire } from "node:module";
 import { test } from "node:test";
+import { setImmediate } from "node:timers/promises";
 import { standard } from "../support/deliveries.js";
 import { call, JSON_TYPE, post, testReceiver, USHER } from "../support/receivers.js";
 import { serve } from "../support/server.js";
@@ -147,6 +148,25 @@ test("a body that was turned into text verifies, or else the damage is named", a
   );
 });
 
+test("an earlier listener for the body's chunks takes none away", async (t) => {
+  for (const secrets of [USHER.secrets, () => setImmediate(USHER.secrets)]) {
+    let counted = 0;
+    const count = (request, _, next) =>
+      next(void request.on("data", ({ length }) => (counted += length)));
+    const origin = await serve(
+      t,
+      express().use(
+        count,
+        forExpress.createReceiver({ ...USHER, secrets }, () => {}),
+      ),
+    );
+    assert.deepEqual(
+      [(await post(origin, standard({ body: "12345" }))).answer, counted],
+      ["200 accepted", 5],
+    );
+  }
+});
+
 test("`hooksill/fetch` takes an object that holds the request, and names anything else", async () => {
   const [errors, requests] = [[], []];
   const options = { ...USHER, onError: ({ message }) => errors.push(message) };
@@ -190,6 +210,8 @@ test("`RetryLater` and a refusing reply mark nothing and report nothing", async 
     throwing(reply(200)),
     () => reply(99),
     () => reply(200, "", { a: "line\r\nbreak" }),
+    () => reply(200, "", { a: "\x01" }),
+    () => reply(200, "", { "a b": "" }),
     () => new RetryLater(NaN),
   ]) {
     assert.deepEqual(await outcome(mistake), ["503 unavailable", "30", 1, 0]);

@@ -123,6 +123,18 @@ test("a `once` with a mistake in it never acknowledges an event that was not han
     ]);
     assert.match(errors[1], /`dedupe.once` must await `run`/);
   }
+  // The retry reaches a process that has seen nothing go wrong. Mailgun's has a nonce as well.
+  for (const sender of ["usher", "mailgun"]) {
+    const options = { sender, dedupe: { once: async (key, run) => isNew(key) && run() } };
+    const [failing, healthy] = [receiving(options, failsFirst), receiving(options)];
+    const [one, other] = ["a", "b"].map((id) =>
+      sign({ sender, secret: SECRET, body: `{"event-data":{"id":"${id}"}}` }),
+    );
+    assert.deepEqual(
+      [await healthy.send(other), await failing.send(one), await healthy.send(one)],
+      ["200 accepted", "503 unavailable", "503 unavailable"],
+    );
+  }
 });
 
 test("with `once`, an event that has no id still gets a transaction, and a nonce none", async () => {

@@ -192,10 +192,10 @@ test("`json()` finds a form's payload, and `form()` its fields", () => {
     createVerifier({ sender, secrets: [SECRET] }).verify(sign({ sender, secret: SECRET, body }));
   const payload = { action: "opened", title: "é + & =" };
   const form = String(new URLSearchParams({ payload: JSON.stringify(payload) }));
-  for (const body of [form, Buffer.from(form), `token=1&${form}`])
+  for (const body of [form, Buffer.from(form)])
     assert.deepEqual(eventOf("github", body).json(), payload);
   assert.deepEqual(eventOf("github", '{"a":"&payload=1"}').json(), { a: "&payload=1" });
-  assert.throws(() => eventOf("github", "a=1").json(), SyntaxError);
+  assert.throws(() => eventOf("github", `${form}&a=1`).json(), SyntaxError);
 
   const command = eventOf("slack", "command=%2Fweather&text=caf%C3%A9+au+lait&to=1&to=2").form();
   assert.deepEqual([command.get("text"), command.getAll("to")], ["café au lait", ["1", "2"]]);

@@ -6,6 +6,7 @@ use crate::{
 };
 use hooksill_config::secrets;
 use hooksill_core::{Error, KeyRequest, Summary, limits};
+use hooksill_wasm_plain::records::{BODY, FIRST_HEADER, METHOD, OTHER_HEADER, URL};
 use serde_json::json;
 use ts_rs::{Config, TS};
 
@@ -20,11 +21,16 @@ fn the_generated_types_are_up_to_date() {
     {
         text += &format!("\nexport {}\n", declare(&config).replace(" \n", "\n"));
     }
+    let slots = json!({
+        "METHOD": METHOD, "URL": URL, "BODY": BODY,
+        "OTHER_HEADER": OTHER_HEADER, "FIRST_HEADER": FIRST_HEADER,
+    });
     for (name, value) in [
         ("DEFAULT_BODY_BYTES", json!(limits::DEFAULT_BODY_BYTES)),
         ("MAX_SOURCE_BODY_BYTES", json!(hooksill_config::MAX_BODY_BYTES)),
         ("SETUP_CODES", json!(Error::SETUP_CODES)),
         ("FEATURE_OFF", json!(crate::error::FEATURE_OFF)),
+        ("SLOTS", slots),
         ("PEEK_BYTES", json!(limits::PEEK_BYTES)),
         ("KEY_REPLY_BYTES", json!(limits::KEY_REPLY_BYTES)),
         ("KEY_FETCH_MS", json!(limits::KEY_FETCH_MS)),

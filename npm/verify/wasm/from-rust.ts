@@ -50,6 +50,8 @@ export const SETUP_CODES = ["invalid_secret","unknown_sender","invalid_scheme"];
 
 export const FEATURE_OFF = "feature_off";
 
+export const SLOTS = {"BODY":2,"FIRST_HEADER":4,"METHOD":0,"OTHER_HEADER":3,"URL":1};
+
 export const PEEK_BYTES = 128;
 
 export const KEY_REPLY_BYTES = 65536;

@@ -1,9 +1,10 @@
 // Writes a request straight into the core's memory, as records of a slot, a length and bytes.
 
 import { type Delivery, forEachHeader } from "../delivery.js";
+import { SLOTS } from "./from-rust.js";
 import { byteLength, bytes, textAt, useMemory, writeAt } from "./memory.js";
 
-const [METHOD, URL, BODY, OTHER_HEADER, FIRST_HEADER] = [0, 1, 2, 3, 4];
+const { METHOD, URL, BODY, OTHER_HEADER, FIRST_HEADER } = SLOTS;
 /** In a `for…in` this costs nothing, unlike `Object.hasOwn`. */
 const { hasOwnProperty } = Object.prototype;
 const RECORD_HEAD = 8;

@@ -76,7 +76,7 @@ export class Prepared {
     return new Prepared(JSON.stringify({ ...JSON.parse(this.#settings), secrets: [key] }));
   }
 
-  verify(delivery: Delivery): VerifiedEvent {
+  verify(delivery: Delivery): Required<VerifiedEvent> {
     const now = timeOf(delivery.now, "now");
     const body = rawBody(delivery.body);
     const { core, isPlain, fieldsOf } = this.#slot;
