@@ -1,10 +1,6 @@
 // The Rust's format, lints and tests, and the crate as it would be published.
 
-import { output, run } from "./shell.js";
-
-if (!output("cargo", ["clippy", "--version"]) || !output("cargo", ["fmt", "--version"])) {
-  run("rustup", ["component", "add", "clippy", "rustfmt"]);
-}
+import { run } from "./shell.js";
 
 const EVERYTHING = ["--locked", "--workspace", "--features=hooksill-wasm/tools"];
 const [WASM, STRICT] = ["--target=wasm32-unknown-unknown", ["--", "--deny=warnings"]];

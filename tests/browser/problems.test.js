@@ -52,7 +52,7 @@ async function operate(t, settings, vars) {
     await page.click("#source-shop");
     await shows(page, "#source-shop .badge.bad", /./);
     await shows(page, `[data-problem=${code}]`, words);
-    await page.context().browser().close();
+    await page.context().close();
   }
 
   async function resolved(code) {

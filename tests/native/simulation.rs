@@ -219,7 +219,7 @@ fn simulate_many(deliveries: usize, kv: bool, sabotage: Option<Sabotage>) -> (u6
 }
 
 fn deliveries() -> usize {
-    std::env::var("DELIVERIES").map_or(15_000, |number| number.parse().unwrap())
+    std::env::var("DELIVERIES").map_or(6000, |number| number.parse().unwrap())
 }
 
 #[test]

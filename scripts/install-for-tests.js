@@ -1,12 +1,15 @@
+// Installs what the suites run: a browser, runtimes, databases, and others' packages.
+
 import { existsSync } from "node:fs";
-import { fail, output, run } from "./shell.js";
+import { findChromium } from "./chromium.js";
+import { fail, output, run, unlessDone } from "./shell.js";
 
 const FOLDER = "./.tools/programs";
 /** What the suites run, and its package on conda-forge. */
 const PROGRAMS = { bun: "bun", deno: "deno", initdb: "postgresql", "redis-server": "redis-server" };
 
 /** Installs those that are not on the path. */
-export function installPrograms() {
+function installPrograms() {
   const missing = Object.entries(PROGRAMS).filter(
     ([name]) => !existsSync(`${FOLDER}/bin/${name}`) && !output(name, ["--version"]),
   );
@@ -18,4 +21,12 @@ export function installPrograms() {
   const packages = missing.map(([, name]) => name);
   const command = existsSync(FOLDER) ? "install" : "create";
   run("micromamba", [command, "--quiet", "-y", "-p", FOLDER, "-c", "conda-forge", ...packages]);
+}
+
+await findChromium();
+installPrograms();
+for (const folder of ["tests/sdks", "tests/frameworks"]) {
+  unlessDone(`${folder}/node_modules/.stamp`, [`${folder}/package-lock.json`], () =>
+    run("npm", ["ci", "--ignore-scripts", "--no-audit", "--loglevel=error", `--prefix=${folder}`]),
+  );
 }
