@@ -1,7 +1,9 @@
 // Jest's jsdom hides these two from the global scope.
 
 export const { TextDecoder, TextEncoder } = (
-  "TextEncoder" in (globalThis as object) ? globalThis : process.getBuiltinModule("node:util")
+  "TextEncoder" in (globalThis as object)
+    ? globalThis
+    : globalThis.process.getBuiltinModule("node:util")
 ) as typeof globalThis;
 
 export const encoder = new TextEncoder();

@@ -96,13 +96,24 @@ test("Next.js: a build with no secret names the fix, which then builds and serve
     stderr: /give `createReceiver` a function, `secrets: \(\) =>/,
   });
 
-  app("next", { "app/hook/route.js": route() });
-  await node([next, "build"], withEnv(cwd));
+  app("next", {
+    "app/hook/route.js": route(),
+    // This runtime's `process` has Node's functions, which throw when called.
+    "app/edge/route.js": `import { createVerifier } from "hooksill";
+      export const runtime = "edge";
+      export const POST = async (request) => new Response(createVerifier({ sender: "usher", secrets: [process.env.SECRET] })
+        .verify({ headers: request.headers, body: await request.text() }).type);`,
+  });
+  assert.doesNotMatch((await node([next, "build"], withEnv(cwd))).stderr, /Node\.js API/);
   const args = [next, "start", "--hostname=127.0.0.1", "--port=0"];
   const [, origin] = await start(t, process.execPath, args, withEnv(cwd, { SECRET })).printed(
     /(http:\S+)[^]*Ready/,
   );
   await receives(origin, "/hook", [...TEXT, ...ODD]);
+  for (const [body, type] of [...TEXT, ...TEXT, ...TEXT, ...TEXT]) {
+    const response = await fetch(`${origin}/edge`, { method: "POST", ...standard({ body }) });
+    assert.equal(await response.text(), type);
+  }
 });
 
 test("SvelteKit: a route is the receiver itself", async (t) => {

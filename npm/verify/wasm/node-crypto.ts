@@ -9,11 +9,18 @@ let loaded: NodeCrypto | null | undefined;
 
 /** Nothing if the runtime has none, or if `bytes` more do not yet make it worth loading. */
 export function nodeCryptoFor(bytes: number): NodeCrypto | null | undefined {
-  if (loaded === undefined && (bytesBeforeLoading -= bytes) < 0) {
-    const found = globalThis.process?.getBuiltinModule?.("node:crypto");
-    loaded = typeof found?.hash === "function" ? found : null;
-  }
+  if (loaded === undefined && (bytesBeforeLoading -= bytes) < 0) loaded = load();
   return loaded;
+}
+
+function load(): NodeCrypto | null {
+  try {
+    const found = globalThis.process.getBuiltinModule("node:crypto");
+    return typeof found.hash === "function" ? found : null;
+  } catch {
+    // Most runtimes lack the function, and Next.js's edge has one that throws.
+    return null;
+  }
 }
 
 /** A digest comes several times faster as "binary" text than as a Buffer. */
