@@ -3,13 +3,17 @@
 
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
-import { addWasmTarget } from "./rustup.js";
-import { output, run, sources, together, unlessDone } from "./shell.js";
+import { fail, output, run, sources, together, unlessDone } from "./shell.js";
+import { TARGET } from "./targets.js";
 
 const WORKER_BUILD = "0.8.7";
 const WASM_BINDGEN = /^wasm-bindgen = "=(.+)"/m.exec(readFileSync("Cargo.toml", "utf8"))?.[1];
 
 function installRustTools() {
+  const targets = output("rustup", ["target", "list", "--installed"]);
+  if (targets === undefined) fail("Building needs Rust. Install it from https://rustup.rs");
+  if (!targets.includes(TARGET)) run("rustup", ["target", "add", TARGET]);
+
   // Debug builds of the tools take a third of the time, and run fast enough.
   const env = { CARGO_TARGET_DIR: resolve(".tools/target"), CARGO_PROFILE_DEV_DEBUG: "0" };
   for (const [crate, version, bin] of [
@@ -25,7 +29,6 @@ function installRustTools() {
 
 if (!existsSync("node_modules/binaryen")) run("npm", ["ci", "--ignore-scripts"]);
 
-addWasmTarget();
 installRustTools();
 await together(["scripts/wasm.js", "worker"], ["scripts/wasm.js", "core"]);
 

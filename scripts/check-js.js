@@ -1,4 +1,4 @@
-// The JavaScript's format, lints and types. It needs the build.
+// The JavaScript's format, lints and types.
 
 import { run } from "./shell.js";
 

@@ -1,6 +1,10 @@
 // The Rust's format, lints and tests, and the crate as it would be published.
 
-import { run } from "./shell.js";
+import { output, run } from "./shell.js";
+
+if (!output("cargo", ["clippy", "--version"]) || !output("cargo", ["fmt", "--version"])) {
+  run("rustup", ["component", "add", "clippy", "rustfmt"]);
+}
 
 const EVERYTHING = ["--locked", "--workspace", "--features=hooksill-wasm/tools"];
 const [WASM, STRICT] = ["--target=wasm32-unknown-unknown", ["--", "--deny=warnings"]];
