@@ -1,10 +1,9 @@
 // The event that a check gives. A field that is deep in the body is read when first asked for, and the
 // event still prints, spreads and compares as a plain object does.
 
-import { type Body, rawBody } from "./delivery.js";
 import { parseForm, parseJson } from "./parse.js";
 import { textOf } from "./text.js";
-import { UNREAD, type Verdict } from "./wasm/host.js";
+import { type LabelReader, UNREAD, type Verdict } from "./wasm/host.js";
 
 export interface VerifiedEvent {
   /** The same on every retry of the event; `undefined` if the sender gives none. */
@@ -24,22 +23,20 @@ export interface VerifiedEvent {
   form?(): URLSearchParams;
 }
 
-export type LabelReader = (label: "id" | "type") => string | undefined;
-
 /** `read` is needed if the verdict has left a label unread. */
 export function verifiedEvent(
   verdict: Verdict,
-  body: Body,
+  body: string | Uint8Array,
   read?: LabelReader,
 ): Required<VerifiedEvent> {
   const { id, type, time, secretIndex, bodySigned } = verdict;
   const timestamp = time === undefined ? undefined : new Date(time);
   const idSigned = verdict.idSigned && id !== undefined;
-  const json = () => parseJson(textOf(rawBody(body)));
+  const json = () => parseJson(textOf(body));
   const fields = { id, type, timestamp, secretIndex, idSigned, bodySigned, json };
   const event = id === UNREAD || type === UNREAD ? withGetters(fields, read!) : fields;
   // Not enumerable, so that an event has just the keys that programs compare it by.
-  const form = () => parseForm(textOf(rawBody(body)));
+  const form = () => parseForm(textOf(body));
   Object.defineProperty(event, "form", { value: form, writable: true, configurable: true });
   return event as Required<VerifiedEvent>;
 }

@@ -7,6 +7,8 @@ const SHARED = (
 ).split(" ");
 
 const warned = new Set<string>();
+/** Shared names that a list has passed. A verifier may be made for each request. */
+const passed = new Set<string>();
 
 /** Warns once of each name in `options` that is not among `known`. */
 export function warnOfUnknown(options: object, known: readonly string[]): void {
@@ -14,11 +16,16 @@ export function warnOfUnknown(options: object, known: readonly string[]): void {
     if (known.includes(name) || warned.has(name) || warned.size >= 100) continue;
     // Other text may be a secret in the wrong place.
     if (!/^[a-z_-]{1,24}\d?$/i.test(name)) continue;
+    const pair = `${name} ${known}`;
+    if (passed.has(pair)) continue;
     const edits = known.map((other) => distance(name.toLowerCase(), other.toLowerCase()));
     const fewest = Math.min(...edits);
     const nearest = known[edits.indexOf(fewest)];
     const isSlip = fewest <= nearest.length / 3 || name.startsWith(nearest);
-    if (!isSlip && SHARED.includes(name)) continue;
+    if (!isSlip && SHARED.includes(name)) {
+      passed.add(pair);
+      continue;
+    }
     warned.add(name);
     const fix = isSlip ? `did you mean \`${nearest}\`?` : `the options are ${known.join(", ")}`;
     console.warn(`hooksill: the option \`${name}\` is ignored; ${fix}`);

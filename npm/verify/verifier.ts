@@ -1,6 +1,6 @@
 import type { Delivery } from "./delivery.js";
 import { VerificationError } from "./error.js";
-import type { VerifiedEvent } from "./event.js";
+import { type VerifiedEvent, verifiedEvent } from "./event.js";
 import { withKey } from "./fetch-key.js";
 import { warnOfUnknown } from "./misspelt.js";
 import { Prepared } from "./wasm/prepared.js";
@@ -21,8 +21,9 @@ export function createVerifier(options: VerifierOptions): Verifier {
   const prepared = preparedFor(options);
   const { fetch } = options;
   return {
-    verify: (delivery) => prepared.verify(delivery),
-    verifyAsync: (delivery) => withKey(prepared, delivery, fetch, (one) => one.verify(delivery)),
+    verify: (delivery) => prepared.verify(delivery, verifiedEvent),
+    verifyAsync: (delivery) =>
+      withKey(prepared, delivery, fetch, (one) => one.verify(delivery, verifiedEvent)),
   };
 }
 

@@ -16,6 +16,8 @@ export function sha256(
 /** In place of an id or a type that has not been looked for yet. */
 export const UNREAD = null;
 
+export type LabelReader = (label: "id" | "type") => string | undefined;
+
 /** What the core found in an authentic delivery. `idSigned` holds only if there is an id. */
 export type Verdict = ReturnType<typeof verdict>;
 

@@ -2,7 +2,7 @@
 
 import { type Delivery, forEachHeader } from "../delivery.js";
 import { SLOTS } from "./from-rust.js";
-import { byteLength, bytes, textAt, useMemory, writeAt } from "./memory.js";
+import { byteLength, bytes, measurable, textAt, useMemory, writeAt } from "./memory.js";
 
 const { METHOD, URL, BODY, OTHER_HEADER, FIRST_HEADER } = SLOTS;
 /** In a `for…in` this costs nothing, unlike `Object.hasOwn`. */
@@ -80,8 +80,10 @@ export function textIn(fields: Field[], address: number, size: number): string {
   return textAt(address, size);
 }
 
-function write(slot: number, value: string | Uint8Array): number {
-  const most = value.length > SHORT_TEXT ? byteLength(value) : 3 * value.length;
+function write(slot: number, given: string | Uint8Array): number {
+  const isLong = given.length > SHORT_TEXT;
+  const value = isLong ? measurable(given) : given;
+  const most = isLong ? byteLength(value) : 3 * value.length;
   makeRoom(length + RECORD_HEAD + most);
   const at = start + length;
   const size = writeAt(at + RECORD_HEAD, value);

@@ -33,6 +33,10 @@ export function textAt(address: number, length: number): string {
   return (bytes() as Buffer).toString(undefined, address, address + length);
 }
 
+/** Without a Buffer, measuring text would encode it, and writing it would do so again. */
+export const measurable = (value: string | Uint8Array): string | Uint8Array =>
+  NodeBuffer || typeof value !== "string" ? value : encoder.encode(value);
+
 export function byteLength(value: string | Uint8Array): number {
   if (typeof value !== "string") return value.length;
   return NodeBuffer?.byteLength(value) ?? encoder.encode(value).length;

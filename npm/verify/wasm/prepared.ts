@@ -4,9 +4,8 @@
 import { type EitherCore, inEitherCore } from "./core.js";
 import { type Delivery, rawBody, timeOf } from "../delivery.js";
 import { call } from "../error.js";
-import { type VerifiedEvent, verifiedEvent } from "../event.js";
 import type { Reply, SenderInfo } from "./from-rust.js";
-import type { Verdict } from "./host.js";
+import type { LabelReader, Verdict } from "./host.js";
 import { type Field, fieldReader, writeRequest } from "./input.js";
 import { checkPlain } from "./plain.js";
 
@@ -76,7 +75,11 @@ export class Prepared {
     return new Prepared(JSON.stringify({ ...JSON.parse(this.#settings), secrets: [key] }));
   }
 
-  verify(delivery: Delivery): Required<VerifiedEvent> {
+  /** Throws unless the delivery passes, and then gives what `make` does. */
+  verify<T>(
+    delivery: Delivery,
+    make: (verdict: Verdict, body: string | Uint8Array, read: LabelReader) => T,
+  ): T {
     const now = timeOf(delivery.now, "now");
     const body = rawBody(delivery.body);
     const { core, isPlain, fieldsOf } = this.#slot;
@@ -84,7 +87,7 @@ export class Prepared {
     const verdict: Verdict =
       (isPlain && checkPlain(core, this.index, fields, body, now)) ||
       this.#call(fields, body, (index, length) => core.glue.verify(index, length, now));
-    return verifiedEvent(verdict, body, (label) =>
+    return make(verdict, body, (label) =>
       this.#call(fields, body, (index, length) =>
         core.glue.label(index, length, verdict.scheme, label === "id"),
       ),
