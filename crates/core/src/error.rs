@@ -82,9 +82,10 @@ fn mismatch(form: &str, signatures: usize, secrets: usize, body_bytes: usize) ->
     if signatures == 0 {
         return format!("no signature has the expected form: {form}");
     }
+    let [a, b, c] = [signatures, secrets, body_bytes].map(|it| if it == 1 { "" } else { "s" });
     format!(
-        "no signature matches: tried {signatures} signature(s) with {secrets} secret(s) over a \
-         body of {body_bytes} bytes"
+        "no signature matches: tried {signatures} signature{a} with {secrets} secret{b} over a \
+         body of {body_bytes} byte{c}"
     )
 }
 

@@ -23,6 +23,7 @@ pub use delivery::Delivery;
 pub use error::Error;
 #[cfg(feature = "fetch-keys")]
 pub use keys::{
+    by_hand::KeyAddress,
     keyring::{KeyStep, Keyring},
     source::KeyRequest,
 };

@@ -28,7 +28,7 @@ fn verify(case: &Value) -> Result<(), Error> {
 
 #[test]
 fn every_vector_gives_its_verdict() {
-    for file in ["published", "everyday", "more-senders"] {
+    for file in ["published", "everyday", "more-senders", "reported"] {
         let path = format!("../../../shared/vectors/{file}.json");
         let Ok(json) = std::fs::read(&path) else {
             // Unlike `eprintln!`, this shows although the test passes.
@@ -36,7 +36,7 @@ fn every_vector_gives_its_verdict() {
             continue;
         };
         let cases: Vec<Value> = serde_json::from_slice(&json).unwrap();
-        assert!(cases.len() > 50);
+        assert!(cases.len() > 10);
         for case in cases {
             let verdict = verify(&case);
             assert_eq!(verdict.is_ok(), case["expect"]["valid"], "{}: {verdict:?}", case["name"]);

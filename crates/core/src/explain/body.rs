@@ -2,184 +2,97 @@
 
 use super::{
     cause::Accident,
-    charset,
-    mended::{MAX_BYTES, Mended, Visit},
-    reprint,
+    charset, form,
+    mended::{MAX_BYTES, Mended, Mendings, Rarity, Stage, Visit, replaced},
+    reprint, wrapper,
 };
-use crate::{
-    json::{self, BOM},
-    scheme::secret,
-};
-use flate2::read::GzDecoder;
-use std::{
-    io::Read,
-    ops::ControlFlow::{self, Continue},
-};
+use crate::{Delivery, json::BOM};
+use std::ops::ControlFlow::{self, Continue};
 
-const BREAK_ADDED: &str = "a line break was added to";
+type Mend = fn(&[u8]) -> Mendings;
 
-/// Each body that one accident, or one serialiser, could have turned into this one.
-pub(super) fn each_mending<B>(body: &[u8], visit: &mut Visit<B>) -> ControlFlow<B> {
-    if body.len() > MAX_BYTES {
-        return Continue(());
-    }
-    for mend in [ends, line_endings, bom, unwrapped, charset::undo, forms] {
-        visit_all(mend(body), visit)?;
-    }
-    // A Windows editor makes both changes, which is a likelier story than printing JSON again.
-    if let Some(shorter) = body.strip_suffix(b"\r\n") {
-        let accidents = vec![
-            Accident::TrailingNewline(BREAK_ADDED),
-            Accident::LineEndings { signed: "LF", given: "CRLF" },
-        ];
-        visit(Mended { accidents, bytes: replaced(shorter, b"\r\n", b"\n") })?;
-    }
-    reprint::each_style(body, visit)
-}
+const BREAK_ADDED: Accident = Accident::TrailingNewline("a line break was added to");
+const LF_TO_CRLF: Accident = Accident::LineEndings { signed: "LF", given: "CRLF" };
 
-/// Each likely second accident. Not every pair is tried, so that the search stays quick.
-pub(super) fn each_further_mending<B>(first: &Mended, visit: &mut Visit<B>) -> ControlFlow<B> {
-    let visit = &mut |second: Mended| {
-        visit(Mended { accidents: [&first.accidents[..], &second.accidents].concat(), ..second })
-    };
-    let body = &first.bytes[..];
-    match first.accidents.first() {
-        // These hid the body's real shape, so anything may be underneath.
-        Some(Accident::Base64 | Accident::Gzip | Accident::Bom { signed: false }) => {
-            each_mending(body, visit)
-        }
-        Some(Accident::Charset(_)) => {
-            [ends, line_endings].iter().try_for_each(|mend| visit_all(mend(body), visit))?;
-            reprint::each_style(body, visit)
-        }
-        Some(Accident::Reserialized(_) | Accident::Escapes(_)) => {
-            visit_all(ends(body).into_iter().take(1).chain(line_endings(body)), visit)
-        }
-        _ => [ends, line_endings, bom, forms]
-            .iter()
-            .try_for_each(|mend| visit_all(mend(body), visit)),
-    }
-}
-
-fn visit_all<B>(
-    found: impl IntoIterator<Item = (Accident, Vec<u8>)>,
+/// Each body that one more accident, of just this rarity, could have turned into `from`.
+pub(super) fn each_mending<B>(
+    from: &Mended,
+    rarity: Rarity,
+    delivery: &Delivery,
     visit: &mut Visit<B>,
 ) -> ControlFlow<B> {
-    found
+    let body = &from.bytes[..];
+    // A second change to a body that is already readable is a coincidence.
+    let rarity = rarity.saturating_sub(usize::from(from.stage > Stage::Wrapper));
+    if body.len() > MAX_BYTES || rarity == 0 {
+        return Continue(());
+    }
+    let visit = &mut |next: Mended| {
+        visit(Mended { accidents: [&from.accidents[..], &next.accidents].concat(), ..next })
+    };
+    let is_readable = from.stage == Stage::Wrapper;
+    let field = form::rarity_of_unwrapping(delivery);
+    let mendings: [(Stage, Rarity, Mend); 10] = [
+        (Stage::Ends, 1, shortened),
+        (Stage::Ends, 1, with_break),
+        (Stage::Ends, 2, with_rare_ends),
+        (Stage::Lines, 1, line_endings),
+        (Stage::Wrapper, 1, wrapper::undo),
+        (Stage::Wrapper, 1, charset::undo),
+        (Stage::Printing, 1, form::reencoded),
+        (Stage::Printing, field, form::of_object),
+        (Stage::Form, field, form::in_usual_field),
+        (Stage::Form, field + 2, form::in_other_fields),
+    ];
+    for (stage, own, mend) in mendings {
+        if own == rarity && (is_readable || stage > from.stage) {
+            for (accident, bytes) in mend(body) {
+                visit(Mended { accidents: vec![accident], bytes, stage })?;
+            }
+        }
+    }
+    if !is_readable {
+        return Continue(());
+    }
+    // A Windows editor makes both changes, which is a likelier story than printing JSON again.
+    if let (1, Some(shorter)) = (rarity, body.strip_suffix(b"\r\n")) {
+        let (accidents, bytes) = (vec![BREAK_ADDED, LF_TO_CRLF], replaced(shorter, b"\r\n", b"\n"));
+        visit(Mended { accidents, bytes, stage: Stage::Ends })?;
+    }
+    reprint::each_style(body, rarity, visit)
+}
+
+fn shortened(body: &[u8]) -> Mendings {
+    let unbroken = body.strip_suffix(b"\r\n").or_else(|| body.strip_suffix(b"\n"));
+    let trimmed = Some(body.trim_ascii_end()).filter(|it| it.len() < body.len());
+    [(BREAK_ADDED, unbroken), (Accident::TrailingNewline("white space was added to"), trimmed)]
         .into_iter()
-        .try_for_each(|(accident, bytes)| visit(Mended { accidents: vec![accident], bytes }))
+        .filter_map(|(accident, bytes)| Some((accident, bytes?.into())))
+        .collect()
 }
 
-fn ends(body: &[u8]) -> Vec<(Accident, Vec<u8>)> {
-    let (mut found, trimmed) = (Vec::new(), body.trim_ascii_end());
-    let mut add = |change, bytes| found.push((Accident::TrailingNewline(change), bytes));
-    if let Some(shorter) = body.strip_suffix(b"\r\n").or_else(|| body.strip_suffix(b"\n")) {
-        add(BREAK_ADDED, shorter.into());
-    }
-    if trimmed.len() < body.len() {
-        add("white space was added to", trimmed.into());
-    }
-    add("a line break (LF) was lost from", [body, b"\n"].concat());
-    add("a line break (CRLF) was lost from", [body, b"\r\n"].concat());
-    found
+fn with_break(body: &[u8]) -> Mendings {
+    vec![(Accident::TrailingNewline("a line break (LF) was lost from"), [body, b"\n"].concat())]
 }
 
-fn line_endings(body: &[u8]) -> Vec<(Accident, Vec<u8>)> {
+fn with_rare_ends(body: &[u8]) -> Mendings {
+    vec![
+        (Accident::TrailingNewline("a line break (CRLF) was lost from"), [body, b"\r\n"].concat()),
+        (Accident::Bom { signed: true }, [BOM, body].concat()),
+    ]
+}
+
+fn line_endings(body: &[u8]) -> Mendings {
     let change = |signed, given, bytes| (Accident::LineEndings { signed, given }, bytes);
     let lf = replaced(body, b"\r\n", b"\n");
     match (lf.len() < body.len(), memchr::memchr(b'\n', body).is_some()) {
-        (true, _) => vec![
-            change("CRLF", "a mixture", replaced(&lf, b"\n", b"\r\n")),
-            change("LF", "CRLF", lf),
-        ],
+        (true, _) => {
+            vec![change("CRLF", "a mixture", replaced(&lf, b"\n", b"\r\n")), (LF_TO_CRLF, lf)]
+        }
         (false, true) => vec![change("CRLF", "LF", replaced(body, b"\n", b"\r\n"))],
         (false, false) if body.contains(&b'\r') => {
             vec![change("LF", "CR", replaced(body, b"\r", b"\n"))]
         }
         (false, false) => Vec::new(),
     }
-}
-
-fn bom(body: &[u8]) -> Vec<(Accident, Vec<u8>)> {
-    let without = body.strip_prefix(BOM);
-    vec![(
-        Accident::Bom { signed: without.is_none() },
-        without.map_or_else(|| [BOM, body].concat(), Vec::from),
-    )]
-}
-
-fn unwrapped(body: &[u8]) -> Vec<(Accident, Vec<u8>)> {
-    let decoded = str::from_utf8(body).ok().and_then(|text| secret::base64(text).ok());
-    let mut unpacked = Vec::new();
-    let read = GzDecoder::new(body).take(MAX_BYTES as u64 + 1).read_to_end(&mut unpacked);
-    let unpacked = read.is_ok_and(|bytes| bytes <= MAX_BYTES).then_some(unpacked);
-    // As logs show a body, and as `JSON.stringify` makes it of a string.
-    let quoted = Some(body.trim_ascii())
-        .filter(|text| text.starts_with(b"\"") && json::first_value(text) == *text);
-    let unquoted = quoted.and_then(json::scalar).map(|text| text.as_bytes().to_vec());
-    [
-        (Accident::Base64, decoded),
-        (Accident::Gzip, unpacked),
-        (Accident::Reserialized("the text inside this JSON string".into()), unquoted),
-    ]
-    .into_iter()
-    .filter_map(|(accident, bytes)| Some((accident, bytes?)))
-    .collect()
-}
-
-/// How common encoders write a form: the space, what they leave plain, and whether hex is upper case.
-const FORM_STYLES: [(&str, &str, &[u8], bool); 7] = [
-    ("+ for spaces, as browsers write it", "+", b"*-._", true),
-    ("+ for spaces, as Go and Python write it", "+", b"-._~", true),
-    ("+ for spaces, as PHP writes it", "+", b"-._", true),
-    ("+ for spaces, as Ruby writes it", "+", b"*-._~", true),
-    ("+ for spaces and lower-case escapes, as .NET writes it", "+", b"!()*-._", false),
-    ("%20 for spaces, as in RFC 3986", "%20", b"-._~", true),
-    ("%20 for spaces, as encodeURIComponent writes it", "%20", b"!'()*-._~", true),
-];
-
-fn forms(body: &[u8]) -> Vec<(Accident, Vec<u8>)> {
-    if !body.contains(&b'=') || json::starts_container(body) {
-        return Vec::new();
-    }
-    let swapped = [
-        ("+ for spaces", replaced(body, b"%20", b"+")),
-        ("%20 for spaces", replaced(body, b"+", b"%20")),
-    ];
-    let encoded = FORM_STYLES.map(|(name, space, plain, upper)| {
-        let digits = if upper { b"0123456789ABCDEF" } else { b"0123456789abcdef" };
-        let mut form = Vec::with_capacity(body.len());
-        for (key, value) in form_urlencoded::parse(body) {
-            for (text, end) in [(key, b'='), (value, b'&')] {
-                for byte in text.bytes() {
-                    match byte {
-                        b' ' => form.extend(space.bytes()),
-                        _ if byte.is_ascii_alphanumeric() || plain.contains(&byte) => {
-                            form.push(byte)
-                        }
-                        _ => form.extend([
-                            b'%',
-                            digits[usize::from(byte >> 4)],
-                            digits[usize::from(byte & 15)],
-                        ]),
-                    }
-                }
-                form.push(end);
-            }
-        }
-        form.pop();
-        (name, form)
-    });
-    swapped.into_iter().chain(encoded).map(|(name, bytes)| (Accident::Form(name), bytes)).collect()
-}
-
-fn replaced(bytes: &[u8], from: &[u8], to: &[u8]) -> Vec<u8> {
-    let (mut result, mut done) = (Vec::with_capacity(bytes.len()), 0);
-    for at in memchr::memmem::find_iter(bytes, from) {
-        result.extend_from_slice(&bytes[done..at]);
-        result.extend_from_slice(to);
-        done = at + from.len();
-    }
-    result.extend_from_slice(&bytes[done..]);
-    result
 }

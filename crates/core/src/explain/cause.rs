@@ -25,17 +25,20 @@ impl Cause {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Accident {
     Reserialized(String),
-    Escapes(&'static str),
+    Printed(&'static str),
+    Escapes(String),
     LineEndings { signed: &'static str, given: &'static str },
     TrailingNewline(&'static str),
     Bom { signed: bool },
     Charset(String),
     Base64,
     Gzip,
+    BufferJson,
     Form(&'static str),
+    FormUnwrapped(&'static str),
     SecretWhitespace(&'static str),
     SecretQuoted,
-    SecretRaw,
+    SecretRaw { after_prefix: bool },
     SecretDecoded(&'static str),
     SignatureEncoding { sent: String, wanted: String },
     Algorithm { sent: &'static str, wanted: &'static str },
@@ -57,7 +60,7 @@ impl Accident {
 
     fn code(&self) -> &'static str {
         match self {
-            Self::Reserialized(_) => "body_reserialized",
+            Self::Reserialized(_) | Self::Printed(_) => "body_reserialized",
             Self::Escapes(_) => "body_escapes_changed",
             Self::LineEndings { .. } => "body_line_endings",
             Self::TrailingNewline(_) => "body_trailing_newline",
@@ -65,10 +68,12 @@ impl Accident {
             Self::Charset(_) => "body_charset",
             Self::Base64 => "body_base64",
             Self::Gzip => "body_gzip",
+            Self::BufferJson => "body_buffer_json",
             Self::Form(_) => "form_reencoded",
+            Self::FormUnwrapped(_) => "form_unwrapped",
             Self::SecretWhitespace(_) => "secret_whitespace",
             Self::SecretQuoted => "secret_quoted",
-            Self::SecretRaw => "secret_used_raw",
+            Self::SecretRaw { .. } => "secret_used_raw",
             Self::SecretDecoded(_) => "secret_used_decoded",
             Self::SignatureEncoding { .. } => "signature_encoding",
             Self::Algorithm { .. } => "wrong_algorithm",
@@ -84,8 +89,11 @@ impl Accident {
             Self::Reserialized(signed) => {
                 format!("The JSON was parsed and printed again. What was signed is {signed}.")
             }
+            Self::Printed(what) => format!("This is not the body itself, but {what}."),
             Self::Escapes(signed) => {
-                format!("The JSON's strings were spelled differently when signed: {signed}.")
+                format!(
+                    "The JSON's strings were spelled differently. What was signed has {signed}."
+                )
             }
             Self::LineEndings { signed, given } => {
                 format!("The body was signed with {signed} line endings, and now has {given}.")
@@ -102,6 +110,13 @@ impl Accident {
                 "The body is still in base64; what was signed is the decoded bytes.".into()
             }
             Self::Gzip => "The body is gzipped; what was signed is the unpacked bytes.".into(),
+            Self::BufferJson => {
+                "The body's bytes went through `JSON.stringify`, which lists them as numbers."
+                    .into()
+            }
+            Self::FormUnwrapped(field) => {
+                format!("This is the `{field}` field of a form; what was signed is the whole form.")
+            }
             Self::Form(signed) => {
                 format!("The form was decoded and encoded again. What was signed has {signed}.")
             }
@@ -109,8 +124,11 @@ impl Accident {
                 format!("{whose} has white space around it that the other lacks.")
             }
             Self::SecretQuoted => "The secret has quotes around it that are not part of it.".into(),
-            Self::SecretRaw => {
-                "The signer used the secret's text as the key; this scheme decodes it.".into()
+            Self::SecretRaw { after_prefix } => {
+                let part = if *after_prefix { " after whsec_" } else { "" };
+                format!(
+                    "The signer used the secret's text{part} as the key; this scheme decodes it."
+                )
             }
             Self::SecretDecoded(_) => {
                 "The signer decoded the secret to get the key; this scheme uses its text.".into()
@@ -148,7 +166,12 @@ impl Accident {
         let with_key =
             |rule: &str| at_signer(&format!("extend the sender with `key = \"{rule}\"`"));
         let fix = match self {
-            Self::Reserialized(_) | Self::Escapes(_) | Self::Form(_) => RAW_BODY,
+            Self::Reserialized(_)
+            | Self::Printed(_)
+            | Self::Escapes(_)
+            | Self::Form(_)
+            | Self::FormUnwrapped(_) => RAW_BODY,
+            Self::BufferJson => "Pass the `Buffer` itself. To store or queue it, use base64.",
             Self::LineEndings { .. }
             | Self::TrailingNewline(_)
             | Self::Bom { .. }
@@ -163,7 +186,10 @@ impl Accident {
             Self::SecretQuoted => {
                 "Store it again without them. Dashboards and Docker's env files keep quotes."
             }
-            Self::SecretRaw => &with_key("text"),
+            Self::SecretRaw { after_prefix: false } => &with_key("text"),
+            Self::SecretRaw { after_prefix: true } => {
+                &at_signer("leave whsec_ out, and extend the sender with `key = \"text\"`")
+            }
             Self::SecretDecoded(rule) => &with_key(rule),
             Self::SignatureEncoding { .. } | Self::Algorithm { .. } => {
                 &at_signer("describe its scheme as a custom sender")

@@ -1,6 +1,6 @@
 //! Undoes a change of character set.
 
-use super::cause::Accident;
+use super::{cause::Accident, mended::Mendings};
 
 /// The characters of bytes 128 to 255. In Latin-1 each is the code point of its byte.
 const CODE_PAGES: [(&str, &str); 2] = [
@@ -20,7 +20,7 @@ const CODE_PAGES: [(&str, &str); 2] = [
     ),
 ];
 
-pub(super) fn undo(body: &[u8]) -> Vec<(Accident, Vec<u8>)> {
+pub(super) fn undo(body: &[u8]) -> Mendings {
     // Windows PowerShell writes this when output is redirected to a file.
     if let Some(units) = body.strip_prefix(b"\xFF\xFE") {
         let units: Vec<u16> = units.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();

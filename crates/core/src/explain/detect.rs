@@ -4,7 +4,7 @@ use super::case::Case;
 use crate::{
     Delivery, Sender, Verifier,
     crypto::algorithm::Algorithm,
-    scheme::{Scheme, place::Place},
+    scheme::{Format, Scheme, place::Place},
 };
 use std::{cmp::Reverse, iter::successors, sync::OnceLock};
 
@@ -43,10 +43,39 @@ pub fn likeliest_senders(case: &Case) -> Vec<&'static Sender> {
     all.into_iter().map(|(sender, _)| sender).collect()
 }
 
+/// Words of which any sender might make a header's name.
+const COMMON_WORDS: &str = "x webhook webhooks hook hub http signature signatures sig sign signed hmac \
+    sha1 sha256 sha512 256 512 hash digest authorization auth token secret api key id timestamp time \
+    date event type topic request payload body content message nonce delivery version v1 v2 v3";
+
+/// Whether nothing in a request is this sender's own, so that it may as well be from one that is
+/// not built in.
+pub fn is_guess(sender: &Sender, delivery: &Delivery) -> bool {
+    let Some(fit) = fit(sender, delivery) else { return true };
+    let is_own = |header: &&str| {
+        // Only Standard Webhooks has it.
+        *header == "webhook-id"
+            || header.split('-').any(|word| COMMON_WORDS.split(' ').all(|common| common != word))
+    };
+    let mut own_headers = sender.headers().into_iter().filter(is_own);
+    let scheme = sender.main_scheme();
+    let has_own_form = matches!(scheme.format, Format::HttpSignature)
+        || scheme.each.is_some()
+        || (scheme.signature.is_in_body() && fit.marks > 1);
+    !(fit.names_itself
+        || (fit.is_signed && has_own_form)
+        || own_headers.any(|name| delivery.header_values(name).next().is_some()))
+}
+
+/// All of them, read once.
+pub fn built_in_senders() -> &'static [Sender] {
+    static ALL: OnceLock<Vec<Sender>> = OnceLock::new();
+    ALL.get_or_init(|| Sender::names().flat_map(Sender::named).collect())
+}
+
 /// The built-in senders whose signature is in the request, the likeliest first.
 pub(super) fn candidates(delivery: &Delivery) -> Vec<(&'static Sender, Fit)> {
-    static ALL: OnceLock<Vec<Sender>> = OnceLock::new();
-    let all = ALL.get_or_init(|| Sender::names().flat_map(Sender::named).collect());
+    let all = built_in_senders();
     let mut found = Vec::from_iter(all.iter().filter_map(|it| Some((it, fit(it, delivery)?))));
     let base = |sender: &&Sender| all.iter().find(|it| Some(it.name) == sender.extends.as_deref());
     found.sort_by_cached_key(|&(it, fit)| (Reverse(fit), successors(Some(it), base).count()));

@@ -11,10 +11,12 @@ use crate::{Error, Sender, json, scheme::secret};
 pub(super) const UNEXPLAINED: &str = "unexplained";
 
 /// How API keys and other credentials start.
-const OTHER_KINDS: [&str; 17] = [
+const OTHER_KINDS: [&str; 19] = [
     "sk_",
     "rk_",
     "pk_",
+    "ck_",
+    "cs_",
     "sk-",
     "we_",
     "re_",

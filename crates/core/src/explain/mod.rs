@@ -7,21 +7,30 @@ mod case;
 mod cause;
 mod charset;
 mod detect;
+mod discover;
+mod escapes;
+mod form;
+mod header_parts;
 mod hints;
+mod layout;
+mod literal;
 mod mended;
 mod reprint;
 mod search;
 mod setup;
 mod steps;
+mod time;
 mod url;
+mod wrapper;
 
 pub use case::{Case, FULL_EFFORT};
 pub use cause::Cause;
-pub use detect::likeliest_senders;
+pub use detect::{built_in_senders, is_guess, likeliest_senders};
+pub use discover::discover;
 pub use steps::Steps;
+pub use time::Time;
 
-use crate::{Error, Sender, Verified, Verifier, scheme::timestamp::Unit};
-use cause::Accident;
+use crate::{Error, Sender, Verified, Verifier};
 
 /// What [`explain`] found.
 #[derive(Default)]
@@ -54,18 +63,6 @@ pub struct Event {
     pub body_signed: bool,
 }
 
-/// A signed time, or the time at which a token expired.
-#[derive(Clone, Copy)]
-pub struct Time {
-    /// Unix milliseconds.
-    pub timestamp: i64,
-    /// Negative in the future.
-    pub age_seconds: i64,
-    /// Seconds, either way.
-    pub tolerance: Option<u64>,
-    unit: Unit,
-}
-
 /// Verifies a delivery, and if that fails says why.
 pub fn explain(case: &Case) -> Explanation {
     let Some(sender) =
@@ -85,17 +82,17 @@ pub fn explain(case: &Case) -> Explanation {
     }
     let mut proven = found.event.is_some();
     if !proven {
-        match search::repair(&sender, case) {
+        match search::repair(&setup::all(&sender, case), case, mended::RAREST) {
             Ok(repair) => {
                 found.causes =
                     repair.accidents.iter().map(|accident| accident.cause(true)).collect();
-                found.time = Time::claimed(&repair.sender, case);
+                found.time = repair.time;
                 (found.signed_body, found.signed_url, proven) = (repair.body, repair.url, true);
             }
             Err(tried) => found.causes = hints::about(&sender, case, found.error.as_ref(), tried),
         }
     }
-    if let Some(accident) = found.time.and_then(|time| time.accident(case.now)) {
+    for accident in found.time.iter().flat_map(|time| time.accidents(case.now)) {
         let before_last_word =
             found.causes.iter().take_while(|cause| cause.code != hints::UNEXPLAINED).count();
         found.causes.insert(before_last_word, accident.cause(proven));
@@ -118,45 +115,7 @@ impl Explanation {
             id_signed: verified.id_signed(),
             body_signed: verified.body_signed(),
         });
-        let time = |at, tolerance| Time::of(at, tolerance, Unit::Rfc3339, case.now);
-        let expired = verified.proof.times.expires.filter(|&expires| expires < case.now);
-        self.time =
-            (self.time).or(expired.map(|at| time(at, Some(verifier.leeway())))).or(verified
-                .timestamp()
-                .map(|at| time(at, case.options.tolerance.or(sender.tolerance))));
+        self.time = Time::proven(&verifier, &verified.proof, case.now).or(self.time);
         verifier.check_times(&verified.proof, case.now)
-    }
-}
-
-impl Time {
-    fn claimed(sender: &Sender, case: &Case) -> Option<Self> {
-        let scheme = sender.scheme_for(&case.delivery).ok()?;
-        let timestamp = scheme.time(&case.delivery).ok()??;
-        let tolerance = case.options.tolerance.or(sender.tolerance);
-        Some(Self::of(timestamp, tolerance, scheme.timestamp.as_ref()?.unit, case.now))
-    }
-
-    fn of(timestamp: i64, tolerance: Option<u64>, unit: Unit, now: i64) -> Self {
-        let age_seconds = now.div_euclid(1000) - timestamp.div_euclid(1000);
-        Self { timestamp, age_seconds, tolerance, unit }
-    }
-
-    /// Whether it is within the tolerance.
-    pub fn is_fresh(&self) -> bool {
-        self.tolerance.is_none_or(|tolerance| self.age_seconds.unsigned_abs() <= tolerance)
-    }
-
-    fn accident(self, now: i64) -> Option<Accident> {
-        let tolerance = self.tolerance.filter(|_| !self.is_fresh())?;
-        let is_recent = |time: i64| time.abs_diff(now) < now.unsigned_abs() / 2;
-        Some(match self.unit {
-            Unit::Seconds if is_recent(self.timestamp / 1000) => {
-                Accident::TimeUnit { sent: "milliseconds", wanted: "seconds" }
-            }
-            Unit::Milliseconds if is_recent(self.timestamp.saturating_mul(1000)) => {
-                Accident::TimeUnit { sent: "seconds", wanted: "milliseconds" }
-            }
-            _ => Accident::Stale { age_seconds: self.age_seconds, tolerance },
-        })
     }
 }

@@ -1,14 +1,16 @@
-//! Tries single accidents, then pairs, until one verifies or the effort is spent.
+//! Tries every mix of a setup, a body and a URL, the likeliest first, until one verifies or the
+//! effort is spent. Any part of a mix is likelier than the whole, so none of what is found is needless.
 
 use super::{
     body,
     case::Case,
     cause::Accident,
-    mended::Mended,
-    setup::{self, Setup},
+    mended::{Mended, Rarity, Stage},
+    setup::Setup,
+    time::Time,
     url,
 };
-use crate::{Delivery, Sender};
+use crate::Delivery;
 use std::{
     collections::BTreeSet,
     hash::{DefaultHasher, Hasher},
@@ -17,11 +19,13 @@ use std::{
 
 /// What a public-key check costs, in bytes of hashing; and any other try, however short.
 const CURVE_COST: usize = 512 * 1024;
-const LEAST_COST: usize = 16 * 1024;
+const LEAST_COST: usize = 4 * 1024;
 
 pub(super) struct Repair {
+    /// Which of the setups.
+    pub setup: usize,
     pub accidents: Vec<Accident>,
-    pub sender: Sender,
+    pub time: Option<Time>,
     pub body: Option<Vec<u8>>,
     pub url: Option<String>,
 }
@@ -34,104 +38,94 @@ pub(super) struct Tried {
 
 /// Breaks with the repair, or with `None` when the effort is spent.
 type Step = ControlFlow<Option<Box<Repair>>>;
+type OtherUrl = (Accident, String);
 
 struct Search<'a> {
-    given: Delivery<'a>,
+    case: &'a Case<'a>,
+    setups: &'a [Setup],
+    /// By rarity.
+    urls: Vec<Vec<OtherUrl>>,
     effort: usize,
     versions: usize,
     bodies: BTreeSet<u64>,
 }
 
-pub(super) fn repair(sender: &Sender, case: &Case) -> Result<Repair, Tried> {
-    let mut search =
-        Search { given: case.delivery, effort: case.effort, versions: 0, bodies: BTreeSet::new() };
-    match search.run(&setup::all(sender, case)) {
+pub(super) fn repair(setups: &[Setup], case: &Case, rarest: Rarity) -> Result<Repair, Tried> {
+    let (urls, bodies) = (vec![Vec::new()], BTreeSet::new());
+    let mut search = Search { case, setups, urls, effort: case.effort, versions: 0, bodies };
+    match search.run(rarest) {
         Break(Some(repair)) => Ok(*repair),
         ended => Err(Tried { versions: search.versions, all: ended.is_continue() }),
     }
 }
 
 impl Search<'_> {
-    fn run(&mut self, setups: &[Setup]) -> Step {
-        let with = |accidents: usize| {
-            setups.iter().filter(move |setup| setup.accidents.len() == accidents)
-        };
-        let (as_given, given) = (with(0).next(), self.given);
-        let urls = given.url.map(|url| url::alternatives(url, &given)).unwrap_or_default();
-        let urls_for =
-            |setup: &Setup| if setup.verifier.sender().signs_url() { &urls[..] } else { &[] };
+    fn run(&mut self, rarest: Rarity) -> Step {
+        let given = self.case.delivery;
+        let signs_url = self.setups.iter().any(|setup| setup.verifier.sender().signs_url());
+        if self.setups.is_empty() {
+            return Continue(());
+        }
         self.is_new(given.body);
-
-        with(1).try_for_each(|setup| self.attempt(setup, None, None))?;
-        for setup in with(0) {
-            urls_for(setup).iter().try_for_each(|url| self.attempt(setup, None, Some(url)))?;
-        }
-        let mut mended = Vec::new();
-        body::each_mending(given.body, &mut |body| {
-            self.spend(body.bytes.len())?;
-            if self.is_new(&body.bytes) {
-                as_given.map_or(Continue(()), |setup| self.attempt(setup, Some(&body), None))?;
-                mended.push(body);
-            }
-            Continue(())
-        })?;
-
-        with(2).try_for_each(|setup| self.attempt(setup, None, None))?;
-        for setup in with(1) {
-            urls_for(setup).iter().try_for_each(|url| self.attempt(setup, None, Some(url)))?;
-            if !setup.is_unlikely() {
-                mended.iter().try_for_each(|body| self.attempt(setup, Some(body), None))?;
-            }
-        }
-        let Some(setup) = as_given else { return Continue(()) };
-        for first in &mended {
-            body::each_further_mending(first, &mut |body| {
-                self.spend(body.bytes.len())?;
-                if self.is_new(&body.bytes) {
-                    self.attempt(setup, Some(&body), None)
-                } else {
+        let whole =
+            Mended { accidents: Vec::new(), bytes: given.body.into(), stage: Stage::Wrapper };
+        let mut bodies = vec![(0, whole)];
+        for round in 1..=rarest {
+            self.urls.push(if signs_url { url::alternatives(&given, round) } else { Vec::new() });
+            let mut found = Vec::new();
+            for (rarity, from) in &bodies {
+                self.attempt_all(from, round - rarity)?;
+                body::each_mending(from, round - rarity, &given, &mut |body| {
+                    self.spend(body.bytes.len())?;
+                    if self.is_new(&body.bytes) {
+                        self.attempt_all(&body, 0)?;
+                        found.push((round, body));
+                    }
                     Continue(())
-                }
-            })?;
-        }
-        for url in urls_for(setup) {
-            mended.iter().try_for_each(|body| self.attempt(setup, Some(body), Some(url)))?;
+                })?;
+            }
+            bodies.append(&mut found);
         }
         Continue(())
     }
 
-    fn attempt(
-        &mut self,
-        setup: &Setup,
-        body: Option<&Mended>,
-        url: Option<&(Accident, String)>,
-    ) -> Step {
-        let delivery = Delivery {
-            body: body.map_or(self.given.body, |body| &body.bytes),
-            url: url.map(|(_, url)| url.as_str()).or(self.given.url),
-            ..self.given
-        };
-        let keys = &setup.verifier.keys;
-        let least = if keys.iter().any(|key| key.key.algorithm.is_public_key()) {
-            CURVE_COST
-        } else {
-            LEAST_COST
-        };
-        self.spend(keys.len().saturating_mul(least.max(delivery.body.len())))?;
-        self.versions += 1;
-        if setup.verifier.authenticate(&delivery).is_err() {
-            return Continue(());
+    /// With each setup and URL that together have this rarity.
+    fn attempt_all(&mut self, body: &Mended, rarity: Rarity) -> Step {
+        let setups = self.setups.iter().enumerate();
+        for (index, setup) in setups.take_while(|(_, setup)| setup.rarity <= rarity) {
+            let of_url = rarity - setup.rarity;
+            if of_url == 0 {
+                self.attempt(index, body, None)?;
+            } else if setup.verifier.sender().signs_url() {
+                let urls = std::mem::take(&mut self.urls[of_url]);
+                urls.iter().try_for_each(|url| self.attempt(index, body, Some(url)))?;
+                self.urls[of_url] = urls;
+            }
         }
-        let of_body = body.iter().flat_map(|body| &body.accidents);
+        Continue(())
+    }
+
+    fn attempt(&mut self, index: usize, body: &Mended, url: Option<&OtherUrl>) -> Step {
+        let (Setup { verifier, accidents, .. }, Case { delivery: given, now, .. }) =
+            (&self.setups[index], self.case);
+        let other_url = url.map(|(_, url)| url.as_str());
+        let delivery = Delivery { body: &body.bytes, url: other_url.or(given.url), ..*given };
+        let is_slow = verifier.keys.iter().any(|key| key.key.algorithm.is_public_key());
+        let bytes = delivery.body.len() + other_url.map_or(0, str::len);
+        let each = bytes.max(if is_slow { CURVE_COST } else { LEAST_COST });
+        self.spend(each.saturating_mul(verifier.keys.len().max(1)))?;
+        self.versions += 1;
+        let proof = verifier.authenticate(&delivery).ok();
+        let Some(proof) = proof.filter(|proof| proof.certified.contains(now)) else {
+            return Continue(());
+        };
+        let all = body.accidents.iter().chain(url.map(|(accident, _)| accident)).chain(accidents);
         Break(Some(Box::new(Repair {
-            accidents: of_body
-                .chain(url.map(|(accident, _)| accident))
-                .chain(&setup.accidents)
-                .cloned()
-                .collect(),
-            sender: setup.verifier.sender().clone(),
-            body: body.map(|body| body.bytes.clone()),
-            url: url.map(|(_, url)| url.clone()),
+            setup: index,
+            accidents: all.cloned().collect(),
+            time: Time::proven(verifier, &proof, *now),
+            body: (!body.accidents.is_empty()).then(|| body.bytes.clone()),
+            url: other_url.map(String::from),
         })))
     }
 

@@ -4,31 +4,37 @@ use super::{
     case::Case,
     cause::Accident,
     detect::{candidates, has_signature, signatures},
+    mended::Rarity,
 };
 use crate::{
     Delivery, Sender, Verifier,
-    crypto::{algorithm::Algorithm, hash::Hash},
+    crypto::{algorithm::Algorithm, hash::Hash, key::KeyBytes},
+    limits,
     scheme::{
         Scheme,
         encoding::Encoding,
+        part::Part,
         place::Place,
         secret::{self, KeyRule},
     },
 };
 
-/// A way to verify, and the accidents that it undoes.
+/// A way to verify, and the accidents that it undoes. Lists of these are in order of rarity.
 pub(super) struct Setup {
     pub accidents: Vec<Accident>,
+    pub rarity: Rarity,
     pub verifier: Verifier,
 }
 
 const SIGNERS_NEWLINE: Accident = Accident::SecretWhitespace("The signer's copy of the secret");
 
-impl Setup {
-    /// These could apply to any request and seldom do, so they are not tried with every body.
-    pub fn is_unlikely(&self) -> bool {
-        self.accidents.contains(&SIGNERS_NEWLINE)
-            || self.verifier.sender.main_scheme().key == KeyRule::TextAfterPrefix
+fn rarity_of(accident: &Accident) -> Rarity {
+    match accident {
+        // These could apply to any request, and seldom do.
+        _ if *accident == SIGNERS_NEWLINE => 3,
+        Accident::SecretRaw { after_prefix: true } => 3,
+        Accident::SecretRaw { .. } | Accident::SecretDecoded(_) | Accident::Sender { .. } => 2,
+        _ => 1,
     }
 }
 
@@ -57,48 +63,67 @@ pub(super) fn all(sender: &Sender, case: &Case) -> Vec<Setup> {
             senders.iter().filter(|(accidents, _)| accidents.len() + of_secret.len() <= 2)
         {
             if let Ok(verifier) = Verifier::new(sender.clone(), &secrets, case.options.clone()) {
-                setups.push(Setup { accidents: [&of_secret[..], of_scheme].concat(), verifier });
+                let accidents = [&of_secret[..], of_scheme].concat();
+                setups.push(Setup {
+                    rarity: accidents.iter().map(rarity_of).sum(),
+                    accidents,
+                    verifier,
+                });
             }
         }
     }
-    setups.sort_by_key(|setup| setup.accidents.len());
+    setups.sort_by_key(|setup| (setup.rarity, setup.accidents.len()));
+
+    // One unusable secret stops the sender as given from being tried. What its other secrets would
+    // verify must not then be put down to an accident.
+    let alone =
+        case.secrets.iter().take(limits::SECRETS).filter_map(|&secret| {
+            Verifier::new(sender.clone(), &[secret], case.options.clone()).ok()
+        });
+    let is_usable = setups.first().is_some_and(|setup| setup.rarity == 0);
     let mut seen = Vec::new();
-    setups.retain(|setup| {
-        let checks = checks(&setup.verifier, &case.delivery);
-        let is_new = checks.iter().any(|check| !seen.contains(check));
-        seen.extend(checks);
-        is_new
-    });
+    for mut verifier in alone.filter(|_| !is_usable) {
+        keep_new_keys(&mut verifier, &case.delivery, &mut seen);
+    }
+    setups.retain_mut(|setup| keep_new_keys(&mut setup.verifier, &case.delivery, &mut seen));
     setups
 }
 
-/// What a verifier would compute for this request; equal checks need not be made twice.
-fn checks(verifier: &Verifier, delivery: &Delivery) -> Vec<impl PartialEq + use<>> {
-    let keys = verifier
-        .sender
-        .scheme_for(delivery)
-        .into_iter()
-        .flat_map(|present| verifier.keys_for(present));
-    let checks = keys.map(|(scheme, key)| {
-        (
-            signatures(scheme, delivery),
-            scheme.algorithm,
-            key.key.bytes.clone(),
-            scheme.signed.parts.clone(),
-        )
+/// What a key would compute for a request: the signatures, the algorithm, its bytes, and the content.
+type Check = (Vec<Vec<u8>>, Algorithm, KeyBytes, Vec<Part>);
+
+/// Drops each key whose check a likelier setup makes, and says whether any is left.
+fn keep_new_keys(verifier: &mut Verifier, delivery: &Delivery, seen: &mut Vec<Check>) -> bool {
+    let Verifier { sender, keys, .. } = verifier;
+    let Ok(present) = sender.scheme_for(delivery) else { return false };
+    let known = seen.len();
+    keys.retain(|key| {
+        let scheme = &sender.schemes[key.scheme_index];
+        let found = signatures(scheme, delivery);
+        let check = (found, scheme.algorithm, key.key.bytes.clone(), scheme.signed.parts.clone());
+        let is_tried = std::ptr::eq(scheme, present) || scheme.shares_place_with(present);
+        let is_new = is_tried && !check.0.is_empty() && !seen[..known].contains(&check);
+        seen.extend(is_new.then_some(check));
+        is_new
     });
-    checks.filter(|(signatures, ..)| !signatures.is_empty()).collect()
+    !keys.is_empty()
 }
 
 fn other_secrets(secrets: &[Option<&str>]) -> [(Vec<Accident>, Vec<Option<String>>); 5] {
     let each =
         |change: fn(&str) -> String| secrets.iter().map(|secret| secret.map(change)).collect();
+    fn is_pasted(c: char) -> bool {
+        secret::is_blank(c) || secret::is_quote(c)
+    }
     let spaced = Accident::SecretWhitespace("This copy of the secret");
     [
         (Vec::new(), each(str::to_owned)),
         (vec![spaced.clone()], each(|secret| secret.trim_matches(secret::is_blank).into())),
         (vec![Accident::SecretQuoted], each(|secret| secret.trim_matches(secret::is_quote).into())),
-        (vec![Accident::SecretQuoted, spaced], each(|secret| secret::tidy(secret).into())),
+        (
+            vec![Accident::SecretQuoted, spaced],
+            each(|secret| secret.trim_matches(is_pasted).into()),
+        ),
         (vec![SIGNERS_NEWLINE], each(|secret| format!("{secret}\n"))),
     ]
 }
@@ -127,8 +152,8 @@ fn other_schemes(scheme: &Scheme) -> Vec<(Vec<Accident>, Scheme)> {
                     (Accident::SecretDecoded("hex"), KeyRule::Hex),
                 ],
                 _ => vec![
-                    (Accident::SecretRaw, KeyRule::Text),
-                    (Accident::SecretRaw, KeyRule::TextAfterPrefix),
+                    (Accident::SecretRaw { after_prefix: false }, KeyRule::Text),
+                    (Accident::SecretRaw { after_prefix: true }, KeyRule::TextAfterPrefix),
                 ],
             };
             rules

@@ -1,56 +1,128 @@
-//! What a URL may have been before a proxy changed it.
+//! What a URL may have been before a proxy changed it: any mix of changes to its parts.
 
-use super::cause::Accident;
-use crate::{Delivery, url::Url};
+use super::{cause::Accident, form, mended::Rarity};
+use crate::{Delivery, limits, url::Url};
 
-/// The fewest changes first.
-pub(super) fn alternatives(url: &str, delivery: &Delivery) -> Vec<(Accident, String)> {
-    let Url { scheme, authority, host, path, target, .. } = Url::split(url.trim());
-    if scheme.is_empty() {
+/// However many parts changed, one proxy did it.
+const RAREST_MIX: Rarity = 4;
+/// What proxies and gateways strip without saying so.
+const USUAL_PREFIXES: [&str; 6] = ["/api", "/v1", "/webhooks", "/hooks", "/prod", "/dev"];
+const ORIGINAL_TARGETS: [&str; 6] = [
+    "x-original-uri",
+    "x-original-url",
+    "x-forwarded-uri",
+    "x-forwarded-path",
+    "x-replaced-path",
+    "x-envoy-original-path",
+];
+
+/// One part of a URL: its text, the name of the change if it is one, and how rare that is.
+type Choice = (String, &'static str, Rarity);
+
+/// Each other URL of just this rarity.
+pub(super) fn alternatives(delivery: &Delivery, rarity: Rarity) -> Vec<(Accident, String)> {
+    let given = delivery.url.filter(|url| url.len() <= limits::HEADER_BYTES).unwrap_or("");
+    let url = Url::split(given.trim());
+    if url.scheme.is_empty() {
         return Vec::new();
     }
-    let header = |name| delivery.header_values(name).next().and_then(|list| list.split(',').next());
-
-    let mut hosts =
-        vec![authority.to_owned(), host.into(), format!("{host}:443"), format!("{host}:80")];
-    hosts.push(host.strip_prefix("www.").map_or_else(|| format!("www.{host}"), String::from));
-    hosts.extend(
-        ["x-forwarded-host", "x-original-host", "host"]
-            .into_iter()
-            .filter_map(header)
-            .map(String::from),
-    );
-    hosts.extend(header("x-forwarded-port").map(|port| format!("{host}:{port}")));
-    let slashed = path.strip_suffix('/').map_or_else(|| format!("{path}/"), String::from);
-    let tails = [
-        (target.to_owned(), ""),
-        (slashed + &target[path.len()..], "trailing slash"),
-        (path.into(), "query"),
+    let other_scheme = if url.scheme == "https" { "http" } else { "https" };
+    let space = (given != given.trim()).then_some("outer white space");
+    let parts = [
+        vec![
+            (format!("{}://", url.scheme), space.unwrap_or(""), usize::from(space.is_some())),
+            (format!("{other_scheme}://"), "scheme", 1),
+        ],
+        hosts(&url, delivery),
+        paths(url.path, delivery),
+        queries(url.query),
     ];
-
-    let mut found: Vec<(Vec<&str>, String)> = Vec::new();
-    for other_scheme in [scheme, if scheme == "https" { "http" } else { "https" }] {
-        for other_host in &hosts {
-            for (tail, tail_change) in &tails {
-                let other = format!("{other_scheme}://{other_host}{tail}");
-                let host_change = if Url::split(&other).host == host { "port" } else { "host" };
-                let changes = [
-                    (other_scheme != scheme, "scheme"),
-                    (other_host != authority, host_change),
-                    (tail != target, *tail_change),
-                ];
-                if other != url && found.iter().all(|(_, known)| *known != other) {
-                    found.push((
-                        changes.iter().filter(|change| change.0).map(|change| change.1).collect(),
-                        other,
-                    ));
-                }
-            }
-        }
+    let mut mixes = vec![(String::new(), Vec::new(), 0)];
+    for choices in parts.map(distinct) {
+        let longer =
+            mixes.iter().flat_map(|(start, changes, sum): &(String, Vec<&str>, Rarity)| {
+                let within =
+                    choices.iter().filter(move |it| (sum + it.2).min(RAREST_MIX) <= rarity);
+                within.map(move |(text, change, own)| {
+                    let changes =
+                        changes.iter().chain([change]).copied().filter(|it| !it.is_empty());
+                    (format!("{start}{text}"), changes.collect(), (sum + own).min(RAREST_MIX))
+                })
+            });
+        mixes = longer.collect();
     }
-    found.sort_by_key(|(changes, _)| changes.len());
-    let named = |changes: Vec<&str>| {
-        if changes.is_empty() { "outer white space".into() } else { changes.join(" and ") }
-    };
-    found.into_iter().map(|(changes, url)| (Accident::Url(named(changes)), url)).collect()
+    let due = mixes.into_iter().filter(|mix| mix.2 == rarity);
+    due.map(|(url, changes, _)| (Accident::Url(changes.join(" and ")), url)).collect()
+}
+
+fn distinct(mut choices: Vec<Choice>) -> Vec<Choice> {
+    let mut seen = Vec::new();
+    choices.sort_by_key(|choice| choice.2);
+    choices.retain(|(text, ..)| {
+        !seen.contains(text) && {
+            seen.push(text.clone());
+            true
+        }
+    });
+    choices
+}
+
+fn header<'a>(delivery: &Delivery<'a>, name: &str) -> Option<&'a str> {
+    let first = delivery.header_values(name).next()?.split(',').next();
+    first.filter(|value| value.len() <= limits::ID_BYTES)
+}
+
+fn hosts(url: &Url, delivery: &Delivery) -> Vec<Choice> {
+    let Url { authority, host, .. } = *url;
+    let forwarded = header(delivery, "forwarded")
+        .and_then(|it| it.split(';').find_map(|pair| pair.trim().strip_prefix("host=")));
+    let named = ["x-forwarded-host", "x-original-host", "host"].map(|it| header(delivery, it));
+    let with_www = host.strip_prefix("www.").map_or_else(|| format!("www.{host}"), String::from);
+    let mut all = vec![(authority.into(), "", 0), (host.into(), "port", 1), (with_www, "host", 2)];
+    all.extend(named.into_iter().chain([forwarded]).flatten().map(|other| {
+        let other = other.trim_matches('"');
+        let is_same = Url::split(&format!("https://{other}")).host == host;
+        (other.into(), if is_same { "port" } else { "host" }, 1)
+    }));
+    let ports = [(header(delivery, "x-forwarded-port"), 1), (Some("443"), 2), (Some("80"), 2)];
+    all.extend(
+        ports.iter().filter_map(|&(port, it)| Some((format!("{host}:{}", port?), "port", it))),
+    );
+    all
+}
+
+fn paths(path: &str, delivery: &Delivery) -> Vec<Choice> {
+    let prefixed = |prefix: &str| format!("{}{path}", prefix.trim_end_matches('/'));
+    let told = ["x-forwarded-prefix", "x-script-name"].map(|name| header(delivery, name));
+    let originals = ORIGINAL_TARGETS.iter().filter_map(|name| header(delivery, name));
+    let shorter = path.match_indices('/').skip(1).take(3).map(|(at, _)| path[at..].into());
+
+    let mut all = vec![(path.into(), "", 0)];
+    all.extend(told.into_iter().flatten().map(|prefix| (prefixed(prefix), "path prefix", 1)));
+    all.extend(originals.map(|target| (Url::split(target).path.into(), "path", 1)));
+    let guesses = USUAL_PREFIXES.into_iter().map(prefixed).chain(shorter);
+    all.extend(guesses.map(|guess| (guess, "path prefix", 2)));
+    let slashed = all.clone().into_iter().map(|(path, change, rarity): Choice| {
+        let other = path.strip_suffix('/').map_or_else(|| format!("{path}/"), String::from);
+        let change = if change.is_empty() { "trailing slash" } else { "path and trailing slash" };
+        (other, change, rarity + 1)
+    });
+    all.extend(slashed);
+    all
+}
+
+fn queries(query: Option<&str>) -> Vec<Choice> {
+    let Some(query) = query else { return vec![(String::new(), "", 0)] };
+    let mut pairs = Vec::from_iter(query.split('&'));
+    pairs.sort_by_key(|pair| pair.split('=').next());
+    let mut all = vec![
+        (format!("?{query}"), "", 0),
+        (String::new(), "query", 1),
+        (format!("?{}", pairs.join("&")), "query's order", 2),
+    ];
+    let respelled = form::spellings(query.as_bytes()).into_iter().map(|(_, it)| it);
+    all.extend(
+        respelled.map(|it| (format!("?{}", String::from_utf8_lossy(&it)), "query's encoding", 1)),
+    );
+    all
 }

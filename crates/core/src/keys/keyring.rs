@@ -245,7 +245,7 @@ impl Entry {
     }
 }
 
-fn wanted<'a>(
+pub(super) fn wanted<'a>(
     verifier: &'a Verifier,
     delivery: &Delivery,
 ) -> Result<(&'a KeySource, Wanted), Error> {

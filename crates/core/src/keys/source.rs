@@ -162,8 +162,18 @@ impl KeySource {
             token.map(|token| header("authorization", &format!("Bearer {token}"))),
             body.as_ref().map(|_| header("content-type", "application/json")),
         ];
-        let url = wanted.url.replace("{id}", id);
-        KeyRequest { name, url, headers: headers.into_iter().flatten().collect(), body }
+        KeyRequest {
+            name,
+            url: wanted.url(),
+            headers: headers.into_iter().flatten().collect(),
+            body,
+        }
+    }
+}
+
+impl Wanted {
+    pub fn url(&self) -> String {
+        self.url.replace("{id}", self.id.as_deref().unwrap_or(""))
     }
 }
 

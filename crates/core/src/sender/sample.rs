@@ -2,7 +2,7 @@
 
 use super::Sender;
 use crate::{
-    Error,
+    Delivery, Error,
     crypto::ed25519,
     scheme::{
         encoding::Encoding, part::Part, place::Place, secret::KeyRule, step::Step, unsent::Unsent,
@@ -25,6 +25,12 @@ impl Sender {
             _ => hex::encode(key),
         };
         Ok((spell(&public, "whpk_"), spell(&private, "whsk_")))
+    }
+
+    /// The id that a body gives its event, if this sender has a place for one there.
+    pub fn id_in_body(&self, body: &[u8]) -> Option<String> {
+        let mut places = self.schemes.iter().flat_map(|scheme| &scheme.labels.id);
+        places.find_map(|place| place.read(&Delivery::post(&[], body))).map(String::from)
     }
 
     /// A small event with its id, type and time where this sender puts them. Where the body is a
