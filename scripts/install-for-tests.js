@@ -1,7 +1,7 @@
-// Installs what the suites run: a browser, runtimes, databases, and others' packages.
+// Installs what the suites run: browsers, runtimes, databases, and others' packages.
 
 import { existsSync } from "node:fs";
-import { findChromium } from "./chromium.js";
+import { installBrowsers } from "./browsers.js";
 import { fail, output, run, unlessDone } from "./shell.js";
 
 const FOLDER = "./.tools/programs";
@@ -23,7 +23,7 @@ function installPrograms() {
   run("micromamba", [command, "--quiet", "-y", "-p", FOLDER, "-c", "conda-forge", ...packages]);
 }
 
-await findChromium();
+installBrowsers();
 installPrograms();
 for (const folder of ["tests/sdks", "tests/frameworks"]) {
   unlessDone(`${folder}/node_modules/.stamp`, [`${folder}/package-lock.json`], () =>

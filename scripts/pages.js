@@ -2,28 +2,28 @@
 
 import { buildSync } from "esbuild";
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 
 const OUT = "dist/www";
 const [CHECKER, CONSOLE] = ["www/checker/index.html", "www/console/console.html"];
-const BUNDLED = ["diff", "shlex", "smol-toml"];
+const BUNDLED = ["diff/LICENSE", "jsonc-parser/LICENSE.md", "shlex/LICENSE", "smol-toml/LICENSE"];
+const BUNDLE = { bundle: true, minify: true, target: "es2022" };
 
 export function buildPages() {
   rmSync(OUT, { recursive: true, force: true });
   // The wasm is inside its script, so the checker needs no permission to fetch anything.
   buildSync({
+    ...BUNDLE,
+    define: { WORKER_SCRIPT: JSON.stringify(workerScript()) },
     entryPoints: ["checker", "console"].flatMap((page) => [
       { in: `www/${page}/main.ts`, out: page },
       { in: `www/${page}/${page}.css`, out: page },
     ]),
-    bundle: true,
-    minify: true,
-    target: "es2022",
     outdir: OUT,
     logLevel: "warning",
   });
   const licenses = BUNDLED.map(
-    (name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`,
+    (file) => `${dirname(file)}\n\n${readFileSync(`node_modules/${file}`, "utf8")}`,
   );
   writeFileSync(`${OUT}/licenses.txt`, licenses.join("\n\n"));
   for (const page of [CHECKER, CONSOLE]) cpSync(page, `${OUT}/${basename(page)}`);
@@ -39,6 +39,17 @@ export function buildPages() {
 `,
   );
   writeEmbeddedConsole();
+}
+
+function workerScript() {
+  const paths = { "#tools-wasm": ["./www/checker/posted-core.ts"] };
+  const { outputFiles } = buildSync({
+    ...BUNDLE,
+    entryPoints: ["www/checker/worker.ts"],
+    tsconfigRaw: { compilerOptions: { baseUrl: ".", paths } },
+    write: false,
+  });
+  return outputFiles[0].text;
 }
 
 /** For `handle`. The checker would add half a megabyte to the user's Worker, so its links go. */

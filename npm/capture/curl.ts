@@ -1,6 +1,7 @@
 // A curl command for a POSIX shell, read as curl would send it.
 
-import { bytesOf, headerOf, type SavedRequest, SavedRequestError, utf8 } from "./request.js";
+import { bytesOf, utf8 } from "./bytes.js";
+import { type Capture, CaptureError, headerOf, MAX_HEAD_BYTES, tooLarge } from "./capture.js";
 import { shellWords } from "./shell-words.js";
 
 const DATA = /^(?:-d|--data(?:-raw|-binary|-ascii)?|--json)$/;
@@ -9,19 +10,32 @@ const BUILT_BODY = /^(?:-[FT]|--form(?:-string)?|--data-urlencode|--upload-file)
 const TAKES_VALUE =
   /^(?:-[HXAbceEmouwx]|--(?:header|request|url|user(?:-agent)?|cookie(?:-jar)?|referer|output|proxy|max-time|connect-timeout|retry|resolve|write-out|cacert|cert|key))$/;
 
-export function readCurl(command: string): SavedRequest {
-  if (/^\S+ +\^"|^[^\n']*[ "][\^`]\r?\n/.test(command)) {
-    throw new SavedRequestError(
-      'this curl command is quoted for Windows. Use "Copy as cURL (bash)"',
-    );
-  }
-  const request: SavedRequest = { format: "curl", headers: [], notes: [] };
-  const data: string[] = [];
-  for (const [option, value] of options(shellWords(command).slice(1))) {
-    if (BUILT_BODY.test(option)) {
-      throw new SavedRequestError(
-        `with ${option}, curl builds the body. Give the body that arrived`,
+const COMMAND = /^(?:\$ +)?(?=curl(?:\.exe)?\s)/im;
+
+/** Each command that starts a line. */
+export function readCurl(text: string): Capture[] {
+  if (text.length > MAX_HEAD_BYTES) throw tooLarge("a curl command", MAX_HEAD_BYTES);
+  const captures: Capture[] = [];
+  for (let rest = text, found; (found = COMMAND.exec(rest));) {
+    const command = rest.slice(found.index + found[0].length);
+    if (/^\S+ +\^"|^[^\n']*[ "][\^`]\r?\n/.test(command)) {
+      throw new CaptureError(
+        'a curl command that is quoted for Windows cannot be read. Use "Copy as cURL (bash)"',
       );
+    }
+    const { words, end } = shellWords(command);
+    captures.push(requestOf(words.slice(1)));
+    rest = command.slice(end);
+  }
+  return captures;
+}
+
+function requestOf(words: string[]): Capture {
+  const request: Capture = { format: "curl", headers: [] };
+  const data: string[] = [];
+  for (const [option, value] of options(words)) {
+    if (BUILT_BODY.test(option)) {
+      throw new CaptureError(`with ${option}, curl builds the body. Give the body that arrived`);
     } else if (DATA.test(option)) {
       if (option !== "--data-raw") refuseFile(option, value, "body");
       data.push(value);
@@ -48,7 +62,7 @@ function* options(words: string[]): Generator<[option: string, value: string]> {
     if (!word.startsWith("-")) yield ["--url", word];
     else if ([DATA, BUILT_BODY, TAKES_VALUE].some((kind) => kind.test(option))) {
       const value = short?.[2] || words[++at];
-      if (value === undefined) throw new SavedRequestError(`curl's ${option} has no value`);
+      if (value === undefined) throw new CaptureError(`curl's ${option} has no value`);
       yield [option, value];
     }
   }
@@ -56,7 +70,7 @@ function* options(words: string[]): Generator<[option: string, value: string]> {
 
 function refuseFile(option: string, value: string, what: string): void {
   if (!value.startsWith("@")) return;
-  throw new SavedRequestError(
+  throw new CaptureError(
     `curl's ${option} @… reads the ${what} from a file. Remove that option, and give the file's content separately`,
   );
 }

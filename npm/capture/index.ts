@@ -1,41 +1,101 @@
-// Reads a request as people paste or save it. The body is never trimmed, decoded or repaired.
+// Reads requests as people paste or save them. Three readers cover every tool: HTTP messages and
+// curl, JSON documents, and any other text.
 
+import { byteString, encoder, strictUtf8 } from "./bytes.js";
+import {
+  type Capture,
+  CaptureError,
+  MAX_CAPTURE_BYTES,
+  MAX_HEADERS,
+  MAX_REQUESTS,
+  tooLarge,
+  tooMany,
+} from "./capture.js";
 import { readCurl } from "./curl.js";
+import { readHttpFile } from "./http-file.js";
 import { readHttp } from "./http.js";
-import { readJson } from "./json.js";
-import { byteString, encoder, type SavedRequest, SavedRequestError, utf8 } from "./request.js";
+import { type Document, documentsIn, readJson, readJsonHeaders } from "./json.js";
+import { stringAt } from "./literal.js";
+import { hasBody, isSignature, likeliest } from "./signed.js";
+import { readText } from "./text.js";
+import { unwrapped } from "./unwrap.js";
 
-export { type SavedRequest, SavedRequestError };
+const LOG_FIELDS = ["message", "msg", "log", "textPayload", "@message"];
+const INDENTED = /^[\r\n]*[ \t]+\S.*\r?\n[ \t]/;
+const OTHER_SHELL = /^[ \t]*(?:Invoke-(?:WebRequest|RestMethod)|iwr|irm) /im;
 
-export const MAX_SAVED_BYTES = 32 * 1024 * 1024;
-/** For what has to be parsed: a curl command, JSON, or the headers of raw HTTP. */
-export const MAX_PARSED_BYTES = 1024 * 1024;
-
-/** Reads raw HTTP, a curl command, a header list or JSON. Throws a `SavedRequestError`. */
-export function parseSavedRequest(input: string | Uint8Array): SavedRequest {
+/** Every request in the input: none if it is blank. Throws a `CaptureError`. */
+export function readCaptures(input: string | Uint8Array): Capture[] {
   const bytes = typeof input === "string" ? encoder.encode(input) : input;
-  if (bytes.length > MAX_SAVED_BYTES) throw tooLarge("the request", MAX_SAVED_BYTES);
-  const opening = byteString(bytes.subarray(0, MAX_PARSED_BYTES));
-  if (/^(?:\xff\xfe|\xfe\xff)/.test(opening)) {
-    throw new SavedRequestError(
-      "the request is saved as UTF-16. Save it as the bytes that arrived",
-    );
+  if (bytes.length > MAX_CAPTURE_BYTES) throw tooLarge("the request", MAX_CAPTURE_BYTES);
+  const text = byteString(bytes).replace(/^\xef\xbb\xbf/, "");
+  if (/^(?:\xff\xfe|\xfe\xff)/.test(text)) {
+    throw new CaptureError("the request is saved as UTF-16. Save it as UTF-8");
   }
-  // A byte order mark, blank lines and a shell's prompt.
-  const lead = /^(?:\xef\xbb\xbf)?[ \t\r\n]*(?:\$ +)?/.exec(opening)?.[0] ?? "";
-  const text = opening.slice(lead.length);
-  const isCut = bytes.length > MAX_PARSED_BYTES;
-
-  if (/^(?:[[{]|curl(?:\.exe)?\s)/i.test(text)) {
-    if (isCut) throw tooLarge("a curl command or JSON", MAX_PARSED_BYTES);
-    return /^[[{]/.test(text) ? readJson(utf8(text)) : readCurl(text);
-  }
-  const gap = /\n[ \t]*\r?\n/.exec(text);
-  if (isCut && !gap) throw tooLarge("the list of headers", MAX_PARSED_BYTES);
-  const body = gap ? bytes.subarray(lead.length + gap.index + gap[0].length) : undefined;
-  return readHttp(text.slice(0, gap?.index), lead.split("\n").length, body);
+  const captures = capturesIn(text);
+  if (captures.length > MAX_REQUESTS) throw tooMany("requests", MAX_REQUESTS);
+  if (captures.some((it) => it.headers.length > MAX_HEADERS)) throw tooMany("headers", MAX_HEADERS);
+  if (captures.length > 0 || !text.trim()) return captures;
+  throw new CaptureError(
+    /^\s*[[{]/.test(text)
+      ? "no headers were found in this. If it is the body, give it apart; if it is cut off, save it again"
+      : "no request was found in this. Give raw HTTP, a curl command, JSON, or a list of headers",
+  );
 }
 
-function tooLarge(what: string, limit: number): SavedRequestError {
-  return new SavedRequestError(`${what} is over the limit of ${limit >> 20} MiB`);
+/** `text` is a byte string. */
+function capturesIn(text: string, isInLog = false): Capture[] {
+  const asSaved = messagesIn(text, isInLog);
+  if (asSaved[0]?.method && !INDENTED.test(text)) return asSaved;
+  const plain = unwrapped(text);
+  const messages = plain === text ? asSaved : best(messagesIn(plain, true), asSaved);
+  if (messages.some((it) => it.method)) return messages;
+  if (OTHER_SHELL.test(plain)) {
+    throw new CaptureError('a PowerShell command cannot be read. Use "Copy as cURL (bash)"');
+  }
+  // A list of headers may go on with a body of any bytes.
+  if (messages.some((it) => hasBody(it) && it.headers.some(isSignature))) return messages;
+  return best(messages, ...othersIn(strictUtf8(plain), isInLog));
+}
+
+function messagesIn(text: string, endsLoosely: boolean): Capture[] {
+  // Blank lines, and a shell's prompt.
+  const start = text.replace(/^[ \t\r\n]*(?:\$ +)?/, "");
+  if (/^curl(?:\.exe)?\s/i.test(start)) return readCurl(start);
+  const inFile = readHttpFile(start);
+  return inFile.length > 0 ? inFile : readHttp(start, endsLoosely);
+}
+
+/** Each reading of text that is no message. */
+function othersIn(text: string, isInLog: boolean): Capture[][] {
+  const documents = [...documentsIn(text)];
+  const requests = documents.flatMap(readJson);
+  const isAllJson = documents[0]?.text === text.trim();
+  if (isAllJson && requests.length > 0) return [requests];
+  const logged = isInLog ? "" : loggedIn(text, documents);
+  return [
+    requests,
+    logged ? capturesIn(logged, true) : [],
+    isAllJson ? readJsonHeaders(documents[0]) : readText(text),
+  ];
+}
+
+/** What a log holds as strings: a whole message, or the lines of a structured log. */
+function loggedIn(text: string, documents: Document[]): string {
+  const message = text.search(/b?["'][A-Z]{3,7} \S{1,4000} HTTP\/[\d.]+\\[rn]/);
+  const entries = documents.flatMap(({ value }) => value as Record<string, unknown>[]);
+  const lines = entries
+    .map((entry) => LOG_FIELDS.map((name) => entry?.[name]).find((it) => typeof it === "string"))
+    .filter((line) => line !== undefined);
+  const logged =
+    lines.length > 0
+      ? lines.map((line) => (line.endsWith("\n") ? line : `${line}\n`)).join("")
+      : (message >= 0 && stringAt(text, message)?.value) || "";
+  return byteString(typeof logged === "string" ? encoder.encode(logged) : logged);
+}
+
+/** The first reading with the likeliest webhook. */
+function best(...readings: Capture[][]): Capture[] {
+  const found = readings.filter((captures) => captures.length > 0);
+  return found[likeliest(found.map((captures) => captures[likeliest(captures)]))] ?? [];
 }

@@ -1,7 +1,9 @@
 // The words of a shell command, as byte strings. Nothing is expanded or run.
 
 import { split } from "shlex";
-import { encoder, SavedRequestError } from "./request.js";
+import { encoder } from "./bytes.js";
+import { CaptureError } from "./capture.js";
+import { matchAt } from "./literal.js";
 
 /**
  * A stretch with one kind of quoting. shlex gets one at a time, because in a word that mixes
@@ -12,27 +14,36 @@ const STRETCH =
 const ESCAPE = /(?:\\u[\da-fA-F]{4})+|\\U[\da-fA-F]{8}|\\[^]/g;
 const EXPANSION = /^(?:`|\$[\w{(])/;
 
-/** Ends at the first pipe, redirection or separator. */
-export function shellWords(command: string): string[] {
+/** People drop the backslashes from a command of several lines. */
+const GOES_ON = /\s*(?:-|["']|https?:)/y;
+
+/** Up to the first pipe, redirection or separator, or the end of the line. */
+export function shellWords(text: string): { words: string[]; end: number } {
   const words: string[] = [];
   let word: string | undefined;
-  for (const { 0: stretch, index } of command.matchAll(STRETCH)) {
-    if (/^[|;&<>]/.test(stretch) || (stretch === "\\" && index === command.length - 1)) break;
+  let [end, goesOnTo] = [text.length, 0];
+  for (const { 0: stretch, index } of text.matchAll(STRETCH)) {
+    const isBreak = stretch === "\n" && index >= goesOnTo;
+    if (isBreak) goesOnTo = index + (matchAt(GOES_ON, text, index)?.[0].length ?? 0);
+    if (/^[|;&<>]/.test(stretch) || stretch === "\\" || (isBreak && goesOnTo === index)) {
+      end = index;
+      break;
+    }
     if (/^\\\r?\n/.test(stretch)) continue;
     if (/^[ \t\r\n]/.test(stretch)) {
       if (word !== undefined) words.push(word);
       word = undefined;
     } else {
-      if (EXPANSION.test(command.slice(index, index + 2))) refuseExpansion();
+      if (EXPANSION.test(text.slice(index, index + 2))) refuseExpansion();
       word = (word ?? "") + unquote(stretch);
     }
   }
-  return word === undefined ? words : [...words, word];
+  return { words: word === undefined ? words : [...words, word], end };
 }
 
 function unquote(stretch: string): string {
   if (stretch === "'" || stretch === '"') {
-    throw new SavedRequestError(`the curl command has a ${stretch} that is never closed`);
+    throw new CaptureError(`the curl command has a ${stretch} that is never closed`);
   }
   if (stretch.startsWith("'")) return stretch.slice(1, -1);
   if (stretch.startsWith("$'")) return split(stretch.replace(ESCAPE, unicode))[0];
@@ -57,7 +68,7 @@ function unicode(escape: string): string {
 }
 
 function refuseExpansion(): never {
-  throw new SavedRequestError(
+  throw new CaptureError(
     "the curl command uses a shell variable or a subcommand. Put its value in its place",
   );
 }

@@ -3,7 +3,7 @@
 
 import "../verify/all-senders.js";
 import { VerificationError } from "../verify/error.js";
-import { SavedRequestError } from "../capture/index.js";
+import { CaptureError } from "../capture/capture.js";
 import { alertTest } from "./commands/alert-test.js";
 import { check } from "./commands/check.js";
 import { type Exit, EXIT, Failure } from "./command.js";
@@ -75,7 +75,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 
 process.exitCode = await main(process.argv.slice(2)).catch((error: Error) => {
   const isMisuse =
-    error instanceof VerificationError || error instanceof SavedRequestError || "syscall" in error;
+    error instanceof VerificationError || error instanceof CaptureError || "syscall" in error;
   note(`hooksill: ${isMisuse || error instanceof Failure ? error.message : error.stack}`);
   return error instanceof Failure ? error.exit : isMisuse ? EXIT.misuse : EXIT.failed;
 });

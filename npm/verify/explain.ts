@@ -1,6 +1,6 @@
-import { bodyBytes, type Delivery, forEachHeader, timeOf } from "./delivery.js";
+import { type Delivery, timeOf } from "./delivery.js";
 import { type ErrorCode, VerificationError, type VerifierOptions } from "./index.js";
-import { settingsJson } from "./settings.js";
+import { caseOf } from "./wasm/case.js";
 import { tools } from "./wasm/tools.js";
 
 export type CauseCode =
@@ -12,7 +12,9 @@ export type CauseCode =
   | "body_charset"
   | "body_base64"
   | "body_gzip"
+  | "body_buffer_json"
   | "form_reencoded"
+  | "form_unwrapped"
   | "secret_whitespace"
   | "secret_quoted"
   | "secret_used_raw"
@@ -43,6 +45,8 @@ export interface Explanation {
   sender?: string;
   /** Other senders that fit the request just as well, where the sender was detected. */
   alike?: string[];
+  /** Where it was detected: true if the request may as well be from one that is not built in. */
+  guessed?: boolean;
   /** The simplest first. */
   causes: Cause[];
   /** Whether the signature matches the request as it is, whatever the time. */
@@ -68,14 +72,7 @@ export interface ExplainOptions extends Partial<VerifierOptions>, Delivery {}
 /** Says why a delivery does not verify. Bad input is reported, never thrown. */
 export function explain(options: ExplainOptions): Explanation {
   try {
-    const headers: [string, string][] = [];
-    forEachHeader(options.headers, (name, value) => {
-      for (const one of [value ?? []].flat()) headers.push([String(name), String(one)]);
-    });
-    const settings = settingsJson(options, { headers, url: options.url, method: options.method });
-    const json = tools((core) =>
-      core.explain(settings, bodyBytes(options.body), timeOf(options.now, "now")),
-    );
+    const json = tools((core) => core.explain(...caseOf(options), timeOf(options.now, "now")));
     return JSON.parse(json, revive);
   } catch (error) {
     const code = error instanceof VerificationError ? error.code : "invalid_scheme";

@@ -22,3 +22,8 @@ export function summarize(
     sampleBody: core.sampleBody(settings, id, time.getTime()),
   }));
 }
+
+/** The id that a body gives its event, if this sender has a place for one there. */
+export function idInBody(sender: Sender, body: string): string | undefined {
+  return tools((core) => core.idInBody(JSON.stringify({ sender }), body));
+}

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { headline } from "../support/checker.js";
-import { openPage } from "../support/chromium.js";
+import { openPage } from "../support/browser.js";
 import { startDevServer } from "../support/dev-server.js";
 import { until } from "../support/until.js";
 

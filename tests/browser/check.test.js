@@ -1,25 +1,35 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { headerList, headline, openChecker, paste, upload } from "../support/checker.js";
+import {
+  headerList,
+  headline,
+  openChecker,
+  paste,
+  provenCauses,
+  shown,
+  upload,
+} from "../support/checker.js";
 import { feeder, OTHER_SECRET, SECRET, standard, vectors } from "../support/deliveries.js";
 
-const everyday = vectors("everyday");
-test("the everyday cases give their verdicts and causes", everyday.options, async (t) => {
+const [everyday, reported] = ["everyday", "reported"].map(vectors);
+test("the shared vectors give their verdicts and causes", everyday.options, async (t) => {
   const page = await openChecker(t);
   await page.click("#more summary");
-  for (const { name, sender, secrets, headers, body, url, now, expect } of everyday.cases) {
+  for (const { name, sender, secrets, headers, body, url, now, expect } of [
+    ...everyday.cases,
+    ...reported.cases,
+  ]) {
     await t.test(name, async () => {
       await page.clock.setFixedTime(now * 1000);
       await page.selectOption("#sender", sender);
-      await page.fill("#request", JSON.stringify(headers));
+      await page.fill("#request", headerList(headers));
       await page.fill("#secret", secrets[0]);
       await page.fill("#previous", secrets[1] ?? "");
       await page.fill("#url", url ?? "");
       await upload(page, "body", body);
-      const code = await page.getAttribute("#verdict", "data-code");
       assert.equal((await headline(page)) === "Valid", expect.valid);
-      if (expect.code) assert.equal(code, expect.code);
-      if (expect.id) assert.equal(await page.textContent('[data-fact="Event id"]'), expect.id);
+      if (expect.code) assert.equal(await page.getAttribute("#verdict", "data-code"), expect.code);
+      if (expect.id) assert.equal(await shown(page, '[data-fact="Event id"]'), expect.id);
       if (expect.cause === null) assert.equal(await page.locator("[data-proven=true]").count(), 0);
       if (expect.cause) {
         const proven = await page.getAttribute(`[data-cause=${expect.cause}]`, "data-proven");
@@ -44,11 +54,11 @@ test("each way of pasting gives a verdict, and the sender is detected", async (t
     await paste(page, "#request", request);
     await page.fill("#body", apart);
     assert.equal(await headline(page), "Valid", request);
-    assert.match(await page.textContent("#request-hint"), new RegExp(format));
-    assert.equal(await page.textContent("[data-fact=Sender]"), "Feeder");
+    assert.match(await shown(page, "#request-hint"), new RegExp(format));
+    assert.equal(await shown(page, "[data-fact=Sender]"), "Feeder");
   }
   await page.fill("#request", "curl https://h.example -d @body.json");
-  assert.match(await page.textContent("#verdict"), /reads the body from a file/);
+  assert.match(await shown(page, "#verdict"), /reads the body from a file/);
 });
 
 test("pasted CRLF is kept, and the page says when an edit loses it", async (t) => {
@@ -60,8 +70,8 @@ test("pasted CRLF is kept, and the page says when an edit loses it", async (t) =
   assert.equal(await headline(page), "Valid");
   await page.keyboard.type("x");
   await page.keyboard.press("Backspace");
-  assert.match(await page.textContent("#body-hint"), /turned CRLF into LF/);
-  assert.match(await page.textContent("#report .note"), /the delivery itself may be good/);
+  assert.match(await shown(page, "#body-hint"), /turned CRLF into LF/);
+  assert.match(await shown(page, "#report .note"), /the delivery itself may be good/);
   assert.deepEqual(await page.locator("ins").allTextContents(), ["‹CR›", "‹CR›"]);
 });
 
@@ -75,7 +85,7 @@ test("a saved request is loaded byte for byte, and odd bytes are shown", async (
     Buffer.concat([Buffer.from(`${headerList(headers)}\r\n\r\n`), body]),
   );
   assert.equal(await headline(page), "Valid");
-  assert.equal(await page.textContent(".steps pre"), "‹FF›‹U+0000›‹CR›↵\n");
+  assert.equal(await shown(page, ".steps pre"), "‹FF›‹U+0000›‹CR›↵\n");
 });
 
 test("the time is judged apart, and the further options count", async (t) => {
@@ -89,6 +99,73 @@ test("the time is judged apart, and the further options count", async (t) => {
   await page.fill("#previous", SECRET);
   assert.equal(await headline(page), "Authentic, 19 h old");
   await page.fill("#tolerance", "86400");
+  assert.equal(await headline(page), "Valid");
+});
+
+test("a verdict ages in an open tab", async (t) => {
+  const page = await openChecker(t);
+  await page.getByLabel("Usher: valid").click();
+  assert.equal(await headline(page), "Valid");
+  await page.clock.setFixedTime(Date.now() + 20.5 * 3_600_000);
+  await page.getByRole("heading", { name: "Authentic, 20 h old" }).waitFor();
+  assert.match(await shown(page, "#report"), /20 h old.+authentic, but 20 h old/);
+});
+
+test("nothing of an example outlasts its request, and Clear empties every field", async (t) => {
+  const page = await openChecker(t);
+  const { headers, body } = feeder("{}");
+  await page.getByLabel("Sursa: reformatted").click();
+  await page.press("#request", "ControlOrMeta+End");
+  await page.keyboard.type(" ");
+  assert.equal(await provenCauses(page), "body_reserialized");
+  await paste(page, "#request", `${headerList(headers)}\n\n${body}`);
+  assert.equal(await headline(page), "Waiting for the secret");
+  await page.fill("#secret", SECRET);
+  await paste(page, "#request", `${headerList(headers)}\n\n${body}`);
+  assert.equal(await headline(page), "Valid");
+
+  await page.selectOption("#sender", "custom");
+  await upload(page, "body", Buffer.from("x"));
+  await page.click("#clear");
+  assert.equal(await headline(page), "Waiting for a delivery");
+  const left = page.locator("#check-view :is(textarea, select):visible");
+  assert.deepEqual(await left.evaluateAll((all) => all.map((it) => it.value)), ["", "", "", ""]);
+});
+
+test("the difference marks only what changed", async (t) => {
+  const page = await openChecker(t);
+  await page.fill("#secret", SECRET);
+  const marked = async (signed, given) => {
+    await page.fill("#request", `${headerList(feeder(signed).headers)}\n\n${given}`);
+    return [await shown(page, "del"), await shown(page, "ins")];
+  };
+  const list = Array.from({ length: 90 }, (_, id) => ({ id, tags: { a: [id, "a b"] } }));
+  const [compact, indented] = [0, 8].map((indent) => JSON.stringify(list, null, indent));
+  assert.match((await marked(compact, indented)).join("|"), /^[·↵\n,]+\|$/);
+  assert.match((await marked(indented, compact)).join("|"), /^\|[·↵\n,]+$/);
+  assert.deepEqual(await marked('{"a":"\\u00e9u0 \\u0026 20"}', '{"a":"éu0 & 20"}'), [
+    "é,&",
+    "\\u00e9,\\u0026",
+  ]);
+});
+
+test("a large body is checked whole, beside the page", async (t) => {
+  const page = await openChecker(t);
+  const list = Array.from({ length: 20_000 }, (_, id) => ({ id, text: "some text" }));
+  await page.fill("#request", headerList(feeder(JSON.stringify(list)).headers));
+  await paste(page, "#body", JSON.stringify(list, null, 2));
+  await page.keyboard.type("x");
+  // The handler returns while the search is still under way.
+  const isBusy = await page.locator("#secret").evaluate((secret) => {
+    secret.value = "another";
+    secret.dispatchEvent(new Event("input", { bubbles: true }));
+    return document.querySelector("#result").ariaBusy;
+  });
+  assert.equal(isBusy, "true");
+  await page.fill("#secret", SECRET);
+  assert.equal(await provenCauses(page), "body_reserialized");
+  assert.match(await shown(page, "#body-hint"), /^\d{3},\d{3} bytes.+first 64 KiB are shown/);
+  await page.fill("#body", JSON.stringify(list));
   assert.equal(await headline(page), "Valid");
 });
 
@@ -109,19 +186,20 @@ test("a sender is described in TOML or JSON, and mistakes are named", async (t) 
     [`${toml}\nsigned`, /not valid TOML at line 4/],
   ]) {
     await page.fill("#sender-description", description);
-    assert.match(await page.textContent("#verdict"), verdict);
+    assert.match(await shown(page, "#verdict"), verdict);
   }
 });
 
 test("every example shows what it promises", async (t) => {
   const page = await openChecker(t);
-  const shown = {};
+  const results = {};
   for (const button of await page.locator("#examples button").all()) {
     await button.click();
-    const causes = await page.locator("[data-proven=true] .badge + code").allTextContents();
-    shown[await button.getAttribute("aria-label")] = causes.join() || (await headline(page));
+    const label = await button.getAttribute("aria-label");
+    results[label] = (await provenCauses(page)) || (await headline(page));
+    assert.equal(await shown(page, "[data-fact=Sender]"), label.split(":")[0]);
   }
-  assert.deepEqual(shown, {
+  assert.deepEqual(results, {
     "Sursa: valid": "Valid",
     "Sursa: reformatted": "body_reserialized",
     "Sursa: from yesterday": "timestamp_stale",

@@ -1,18 +1,19 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import axe from "axe-core";
-import { headerList, headline, openChecker, upload } from "../support/checker.js";
+import { isFirefox } from "../support/browser.js";
+import { headerList, headline, openChecker, shown, upload } from "../support/checker.js";
 import { SECRET, standard } from "../support/deliveries.js";
 
 test("markup in any field stays text", async (t) => {
   const page = await openChecker(t);
   const markup = "</pre></textarea><img src=x><b>bold</b>";
-  const injected = () => page.locator("img, b").count();
+  const injected = () => shown(page, "body").then(() => page.locator("img, b").count());
   const { headers, body } = standard({ id: markup, body: JSON.stringify({ type: markup }) });
   await page.fill("#request", headerList(headers));
   await page.fill("#secret", SECRET);
   await upload(page, "body", Buffer.from(body), "<img src=x>");
-  assert.equal(await page.textContent('[data-fact="Event type"]'), markup);
+  assert.equal(await shown(page, '[data-fact="Event type"]'), markup);
   assert.equal(await injected(), 0);
   await page.click("#body-load");
   await page.fill("#body", `${body}\n`);
@@ -41,6 +42,7 @@ test("markup in any field stays text", async (t) => {
 test("nothing is sent, stored or put in the URL, and the policy forbids a request", async (t) => {
   const page = await openChecker(t);
   const [address, requests] = [page.url(), []];
+  await headline(page);
   page.context().on("request", (request) => requests.push(request.url()));
   for (const button of await page.locator("#examples button").all()) await button.click();
   await page.press("#secret", "Enter");
@@ -57,13 +59,61 @@ test("nothing is sent, stored or put in the URL, and the policy forbids a reques
   assert.equal(await page.evaluate(() => sessionStorage.length), 0);
   await assert.rejects(
     page.evaluate(() => fetch("/")),
-    /Failed to fetch/,
+    /Failed to fetch|NetworkError/,
   );
+});
+
+test("after Back, the verdict is about the fields as they are", async (t) => {
+  const page = await openChecker(t);
+  await page.click("nav >> text=Sign");
+  await page.selectOption("#sign-sender", "stripe");
+  await page.click("#generate");
+  await page.click("#check-signed");
+  await page.selectOption("#sender", "custom");
+  await page.click("nav >> text=Console");
+  await page.locator("#token").waitFor();
+  await page.evaluate(() => history.back());
+  await page.locator("#verdict h2").waitFor();
+  await headline(page);
+  const state = () =>
+    page.evaluate(() => {
+      const value = (id) => document.getElementById(id).value;
+      return [
+        (value("sender") === "custom") ===
+          document.getElementById("sender-description").checkVisibility(),
+        (value("request") === "") ===
+          document.getElementById("verdict").textContent.includes("a delivery"),
+        value("sign-url").endsWith(value("sign-sender")),
+      ];
+    });
+  assert.deepEqual(await state(), [true, true, true]);
+
+  // As a browser does that keeps the page, and empties its fields.
+  await page.getByLabel("Usher: valid").click();
+  await page.evaluate(() => {
+    for (const area of document.querySelectorAll("#check-view textarea")) area.value = "";
+    dispatchEvent(new Event("pageshow"));
+  });
+  assert.equal(await headline(page), "Waiting for a delivery");
+});
+
+test("on a phone, the verdict is in view while the request is entered", async (t) => {
+  const page = await openChecker(t, { viewport: { width: 375, height: 667 } });
+  await page.fill("#request", `${headerList(standard({}).headers)}\n\n{}`);
+  for (const id of ["#request", "#secret"]) {
+    await page.focus(id);
+    await headline(page);
+    const [verdict, field] = await Promise.all(
+      ["#verdict", id].map((it) => page.locator(it).boundingBox()),
+    );
+    assert.ok(field.y + 20 < verdict.y && verdict.y + verdict.height <= 667, id);
+  }
 });
 
 for (const [colorScheme, width] of [
   ["light", 1280],
-  ["dark", 1280],
+  // Firefox cannot be told the scheme.
+  ...(isFirefox ? [] : [["dark", 1280]]),
   ["light", 320],
 ]) {
   test(`axe finds nothing and nothing overflows: ${colorScheme}, ${width} px`, async (t) => {
@@ -80,6 +130,7 @@ for (const [colorScheme, width] of [
       await page
         .getByRole(name === "Sign" ? "link" : "button", { name, exact: true })
         .press("Enter");
+      await headline(page);
       const { violations } = await page.evaluate(() => window.axe.run({ preload: false }));
       assert.deepEqual(
         violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),

@@ -47,3 +47,39 @@ test("what is signed for each kind of sender is valid in the checker", async (t)
     assert.equal(await headline(page), "Valid", sender);
   }
 });
+
+test("each signing is a new event, with one id in its header and its body", async (t) => {
+  const page = await openChecker(t);
+  await page.click("nav >> text=Sign");
+  const idsAfter = async (act) => {
+    await act;
+    const command = await page.textContent("#curl");
+    const [header, body] = [/webhook-id: (\w+)/, /"id":"(\w+)"/].map((it) => it.exec(command)[1]);
+    assert.equal(header, body);
+    return header;
+  };
+  const ids = [await idsAfter(page.click("#generate")), await idsAfter(page.click("#sign-again"))];
+  await page.fill("#sign-body", (await page.inputValue("#sign-body")).replace("true", "false"));
+  ids.push(await idsAfter(page.click("#sign-again")));
+  assert.equal(new Set(ids).size, 3);
+  assert.match(await page.textContent("#curl"), /"test":false/);
+  assert.equal(await idsAfter(page.fill("#sign-body", '{"id":"own"}')), "own");
+});
+
+test("a public key is shown only beside its own private key", async (t) => {
+  const page = await openChecker(t);
+  await page.click("nav >> text=Sign");
+  for (const change of [
+    () => page.fill("#sign-secret", "00"),
+    () => page.selectOption("#sign-sender", "stripe"),
+  ]) {
+    await page.selectOption("#sign-sender", "discord");
+    await page.click("#generate");
+    assert.ok(await page.isVisible("#public-key"));
+    await change();
+    assert.deepEqual(
+      [await page.isVisible("#public-key"), await page.inputValue("#public-key")],
+      [false, ""],
+    );
+  }
+});

@@ -9,7 +9,7 @@ import { test } from "node:test";
 import { parseEnv } from "node:util";
 import { createTestHarness } from "wrangler";
 import { startBackend } from "../support/backend.js";
-import { openPage } from "../support/chromium.js";
+import { openPage } from "../support/browser.js";
 import { enter, shows } from "../support/console.js";
 import { OTHER_SECRET, SECRET, standard } from "../support/deliveries.js";
 import { installTarball } from "../support/tarball.js";

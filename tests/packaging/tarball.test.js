@@ -10,7 +10,7 @@ import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import * as vite from "vite";
 import { createTestHarness } from "wrangler";
-import { openPage } from "../support/chromium.js";
+import { openPage } from "../support/browser.js";
 import { SECRET, standard } from "../support/deliveries.js";
 import { DELIVERIES } from "../support/senders.js";
 import { installTarball } from "../support/tarball.js";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { extname } from "node:path";
-import { openPage } from "./chromium.js";
+import { openPage } from "./browser.js";
 import { serve } from "./server.js";
 
 const TYPES = { ".html": "text/html", ".css": "text/css", ".js": "text/javascript" };
@@ -9,16 +9,14 @@ const TYPES = { ".html": "text/html", ".css": "text/css", ".js": "text/javascrip
 /** Opens the checker from a static host that sends no policy. An error in the page fails the test. */
 export async function openChecker(t, options) {
   const origin = await serve(t, (request, response) => {
-    const file = request.url.slice(1) || "index.html";
+    const file =
+      { "/": "index.html", "/console": "console.html" }[request.url] ?? request.url.slice(1);
     if (!readdirSync("dist/www").includes(file)) return response.writeHead(404).end();
     response
       .writeHead(200, { "content-type": TYPES[extname(file)] })
       .end(readFileSync(`dist/www/${file}`));
   });
-  const page = await openPage(t, {
-    permissions: ["clipboard-read", "clipboard-write"],
-    ...options,
-  });
+  const page = await openPage(t, options);
   const errors = [];
   page.on("pageerror", (error) => errors.push(error.message));
   t.after(() => assert.deepEqual(errors, []));
@@ -27,7 +25,14 @@ export async function openChecker(t, options) {
   return page;
 }
 
-export const headline = (page) => page.locator("#verdict h2").textContent();
+/** The text of `selector`, once the check that is under way has ended. */
+export async function shown(page, selector) {
+  await page.waitForFunction(() => !document.querySelector("[aria-busy]"));
+  return (await page.locator(selector).allTextContents()).join();
+}
+
+export const headline = (page) => shown(page, "#verdict h2");
+export const provenCauses = (page) => shown(page, "[data-proven=true] .badge + code");
 
 export function headerList(headers) {
   return Object.entries(headers)

@@ -1,7 +1,7 @@
-// The console in Chromium, against the built Worker and a backend on loopback.
+// The console in a browser, against the built Worker and a backend on loopback.
 
 import assert from "node:assert/strict";
-import { openPage } from "./chromium.js";
+import { openPage } from "./browser.js";
 import { OTHER_SECRET, standard } from "./deliveries.js";
 import { serve } from "./server.js";
 import { until } from "./until.js";

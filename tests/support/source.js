@@ -1,11 +1,12 @@
 import { buildSync } from "esbuild";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { scratch } from "./scratch.js";
 
-/** Imports a TypeScript module that is not one of the package's entry points. */
-export function importSource(path) {
+/** Imports, as one, TypeScript modules that are not among the package's entry points. */
+export function importSource(...paths) {
   const outfile = join(scratch(), "module.mjs");
-  buildSync({ entryPoints: [path], bundle: true, format: "esm", outfile });
+  const contents = paths.map((path) => `export * from ${JSON.stringify(resolve(path))};`).join("");
+  buildSync({ stdin: { contents, resolveDir: "." }, bundle: true, format: "esm", outfile });
   return import(pathToFileURL(outfile));
 }

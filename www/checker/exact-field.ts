@@ -1,10 +1,10 @@
-// A text area turns CRLF into LF and cannot hold every byte. So what was pasted or loaded is kept
-// beside it, and is what gets checked until the text is edited.
+// A text area turns CRLF into LF, cannot hold every byte, and is slow with much text. So what was
+// pasted or loaded is kept beside it, and is what gets checked until the text is edited.
 
-import { MAX_SAVED_BYTES } from "../../npm/capture/index.js";
+import { MAX_CAPTURE_BYTES } from "../../npm/capture/capture.js";
 import { byId, onClick } from "../shared/dom.js";
 
-const PREVIEW_BYTES = 64 * 1024;
+export const SHOWN_BYTES = 64 * 1024;
 const encoder = new TextEncoder();
 
 export class ExactField {
@@ -14,64 +14,90 @@ export class ExactField {
   lostReturns = false;
   readonly #area: HTMLTextAreaElement;
   readonly #button: HTMLElement;
-  #exact: Uint8Array | undefined;
-  #pasted: { text: string; whole: boolean } | undefined;
+  readonly #changed: (isReplaced: boolean) => void;
+  #exact: { bytes: Uint8Array; shown: string } | undefined;
+  #pasted = "";
+  #wasAllSelected = false;
 
-  constructor(id: string, changed: () => void) {
+  constructor(id: string, changed: (isReplaced: boolean) => void) {
     this.#area = byId(id);
     this.#button = byId(`${id}-load`);
+    this.#changed = changed;
     const picker = byId<HTMLInputElement>(`${id}-file`);
-    const load = async (file: File | undefined) => {
-      if (file) await this.#load(file);
+    onClick(`${id}-load`, () => (this.file === undefined ? picker.click() : this.#replace("")));
+    picker.addEventListener("change", async () => {
+      await this.#load(picker.files?.[0]);
       picker.value = "";
-      changed();
-    };
-    onClick(`${id}-load`, () => {
-      if (this.file === undefined) return picker.click();
-      this.set("");
-      changed();
     });
-    picker.addEventListener("change", () => load(picker.files?.[0]));
     this.#area.addEventListener("drop", (event) => {
       if (!event.dataTransfer?.files.length) return;
       event.preventDefault();
-      void load(event.dataTransfer.files[0]);
+      void this.#load(event.dataTransfer.files[0]);
     });
-    this.#area.addEventListener("paste", ({ clipboardData }) => {
-      const { selectionStart, selectionEnd, value } = this.#area;
-      const whole = selectionEnd - selectionStart === value.length;
-      this.#pasted = { text: clipboardData?.getData("text/plain") ?? "", whole };
+    this.#area.addEventListener("paste", (event) => {
+      this.#pasted = event.clipboardData?.getData("text/plain") ?? "";
+      if (this.#pasted.length <= SHOWN_BYTES || !this.#isAllSelected) return;
+      event.preventDefault();
+      this.#replace(this.#pasted);
+    });
+    this.#area.addEventListener("beforeinput", (event) => {
+      this.#wasAllSelected = this.#isAllSelected;
+      if (this.isCut && !this.#wasAllSelected) event.preventDefault();
     });
     this.#area.addEventListener("input", (event) => this.#edited(event as InputEvent));
   }
 
   get bytes(): Uint8Array {
-    return this.#exact ?? encoder.encode(this.#area.value);
+    // A browser may empty or refill the area, with no event, on coming back to the page.
+    if (this.#exact && this.#exact.shown !== this.#area.value) this.set(this.#area.value);
+    return this.#exact?.bytes ?? encoder.encode(this.#area.value);
+  }
+
+  /** Whether only its start is shown. It can then be replaced, and not edited. */
+  get isCut(): boolean {
+    return (this.#exact?.bytes.length ?? 0) > SHOWN_BYTES;
   }
 
   set(text: string): void {
-    this.#hold(encoder.encode(text), text, undefined);
+    this.#hold(encoder.encode(text), undefined);
+  }
+
+  get #isAllSelected(): boolean {
+    const { selectionStart, selectionEnd, value } = this.#area;
+    return selectionEnd - selectionStart === value.length;
+  }
+
+  #replace(text: string): void {
+    this.set(text);
+    this.#changed(true);
   }
 
   #edited({ inputType }: InputEvent): void {
-    const pasted = inputType === "insertFromPaste" ? this.#pasted : undefined;
-    const hadReturns = this.lostReturns || this.#exact?.includes(13) || pasted?.text.includes("\r");
-    this.lostReturns = !!hadReturns && !pasted?.whole && this.#area.value !== "";
-    this.#exact = pasted?.whole ? encoder.encode(pasted.text) : undefined;
+    const { value } = this.#area;
+    const pasted = inputType === "insertFromPaste" ? this.#pasted : "";
+    const hadReturns = this.lostReturns || this.#exact?.bytes.includes(13) || pasted.includes("\r");
+    const isReplaced = this.#wasAllSelected || value === "";
+    const bytes = encoder.encode((isReplaced && pasted) || value);
+    if (bytes.length > SHOWN_BYTES) this.#hold(bytes, undefined);
+    else this.#exact = { bytes, shown: value };
+    this.lostReturns = !!hadReturns && !isReplaced;
+    this.#wasAllSelected = false;
+    this.#changed(isReplaced);
   }
 
-  async #load(file: File): Promise<void> {
+  async #load(file: File | undefined): Promise<void> {
+    if (!file) return;
     // One byte over the limit is enough for the file to be refused.
-    const bytes = new Uint8Array(await file.slice(0, MAX_SAVED_BYTES + 1).arrayBuffer());
-    this.#hold(bytes, new TextDecoder().decode(bytes.subarray(0, PREVIEW_BYTES)), file.name);
+    this.#hold(new Uint8Array(await file.slice(0, MAX_CAPTURE_BYTES + 1).arrayBuffer()), file.name);
+    this.#changed(true);
   }
 
-  #hold(bytes: Uint8Array, shown: string, file: string | undefined): void {
-    this.#exact = bytes;
+  #hold(bytes: Uint8Array, file: string | undefined): void {
+    this.#area.value = new TextDecoder().decode(bytes.subarray(0, SHOWN_BYTES));
+    this.#area.readOnly = file !== undefined;
+    this.#exact = { bytes, shown: this.#area.value };
     this.file = file;
     this.lostReturns = false;
-    this.#area.value = shown;
-    this.#area.readOnly = file !== undefined;
     this.#button.textContent = file === undefined ? "Load file" : "Remove file";
   }
 }

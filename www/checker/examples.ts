@@ -2,8 +2,8 @@
 
 import { sign } from "../../npm/verify/index.js";
 import { generateSecret } from "../../npm/verify/samples.js";
-import { type Case, showCase } from "./check-view.js";
-import { byId, element, type Tone } from "../shared/dom.js";
+import type { Filling } from "./check-fields.js";
+import { element, type Tone } from "../shared/dom.js";
 import { titleOf } from "./sender-field.js";
 
 const EVENTS = {
@@ -35,7 +35,7 @@ const ACCIDENTS: Record<Name, Accident[]> = {
   usher: [{ label: "extra newline", tone: "bad", body: (body) => `${body}\n` }],
 };
 
-function example(sender: Name, accident: Accident): Case {
+function example(sender: Name, accident: Accident): Filling {
   const { secret } = generateSecret(sender);
   const timestamp = new Date(Date.now() - (accident.hoursAgo ?? 0) * 3_600_000);
   const { headers, body } = sign({
@@ -46,25 +46,21 @@ function example(sender: Name, accident: Accident): Case {
     body: JSON.stringify(EVENTS[sender]),
   });
   const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}`);
+  const head = [`POST /hooks/${sender} HTTP/1.1`, `user-agent: ${titleOf(sender)}`, ...lines];
   return {
-    request: [`POST /hooks/${sender} HTTP/1.1`, "host: hooks.example.com", ...lines].join("\n"),
-    body: accident.body?.(body) ?? body,
+    request: [...head, "", accident.body?.(body) ?? body].join("\n"),
     secret: accident.secret?.(secret) ?? secret,
-    sender,
+    isExample: true,
   };
 }
 
-export function exampleButtons(): HTMLElement[] {
+export function exampleButtons(show: (example: Filling) => void): HTMLElement[] {
   return (Object.keys(EVENTS) as Name[]).map((sender) => {
     const title = titleOf(sender);
     const buttons = [NONE, ...ACCIDENTS[sender]].map((accident) => {
       const attributes = { class: accident.tone, "aria-label": `${title}: ${accident.label}` };
       const button = element("button", attributes, accident.label);
-      button.addEventListener("click", () => {
-        showCase(example(sender, accident));
-        // On a phone, the verdict is below the fields.
-        byId("verdict").scrollIntoView({ block: "nearest" });
-      });
+      button.addEventListener("click", () => show(example(sender, accident)));
       return button;
     });
     return element(

@@ -1,5 +1,5 @@
 import "../../npm/verify/all-senders.js";
-import { startCheckView } from "./check-view.js";
+import { fields, startCheckView } from "./check-view.js";
 import { byId, fill } from "../shared/dom.js";
 import { exampleButtons } from "./examples.js";
 import { startSignView } from "./sign-view.js";
@@ -12,8 +12,8 @@ function showView(): void {
   }
 }
 
-fill(byId("examples"), ...exampleButtons());
+fill(byId("examples"), ...exampleButtons((example) => fields.show(example)));
 startCheckView();
-startSignView();
+startSignView((signed) => fields.show(signed));
 addEventListener("hashchange", showView);
 showView();

@@ -16,13 +16,14 @@ export interface Given {
 }
 
 export function report(explanation: Explanation, given: Given): Child[] {
-  const { sender = "", alike, causes, signed, steps, event } = explanation;
+  const { sender = "", alike, guessed, causes, signed, steps, event } = explanation;
   const notes = [...given.notes];
   const weakness = summaries.get(sender)?.weakness;
   if (event && (weakness || !event.bodySigned)) {
     notes.push(`This sender ${weakness ?? "does not sign the whole body"}.`);
   }
-  if (alike) notes.push(`It could as well be from ${some(alike.map(titleOf))}. Choose the sender.`);
+  if (alike && !guessed)
+    notes.push(`It could as well be from ${some(alike.map(titleOf))}. Choose the sender.`);
   return [
     !!explanation.sender && facts(explanation, given),
     notes.length > 0 &&
@@ -39,10 +40,8 @@ function some(titles: string[]): string {
   return new Intl.ListFormat("en", { type: "disjunction" }).format(named);
 }
 
-function facts(
-  { sender = "", authentic, code, time, event }: Explanation,
-  given: Given,
-): HTMLElement {
+function facts(explanation: Explanation, given: Given): HTMLElement {
+  const { authentic, code, time, event } = explanation;
   const signature = authentic
     ? "Matches"
     : code === "signature_mismatch"
@@ -54,7 +53,7 @@ function facts(
   return element(
     "dl",
     { class: "part facts" },
-    fact("Sender", titleOf(sender), given.detected && "detected"),
+    senderFact(explanation, given.detected),
     fact("Signature", signature, secret ?? (!authentic && code), authentic ? "good" : "bad"),
     time
       ? fact("Time", age(time.ageSeconds), allowed, time.fresh ? "good" : "warn")
@@ -62,6 +61,13 @@ function facts(
     !!event?.id && fact("Event id", event.id, !event.idSigned && "not signed"),
     !!event?.type && fact("Event type", event.type),
   );
+}
+
+function senderFact({ sender = "", alike = [], guessed }: Explanation, detected: boolean) {
+  if (detected && sender === "custom")
+    return fact("Sender", "Not built in", "its scheme was found");
+  if (!guessed) return fact("Sender", titleOf(sender), detected && "detected");
+  return fact("Sender", "Unknown", `tried as ${some([sender, ...alike].map(titleOf))}`);
 }
 
 function stepList({

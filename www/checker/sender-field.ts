@@ -46,19 +46,26 @@ export class SenderField {
       element("p", { class: "hint" }, "TOML as in wrangler.toml, or JSON."),
     );
     this.#select.parentElement?.after(this.#custom);
-    this.#select.addEventListener("input", () => this.choose(this.#select.value));
   }
 
-  /** `undefined` if it is to be detected. Throws for a description that does not parse. */
+  /**
+   * `undefined` if it is to be detected. Throws for a description that does not parse. Reading it
+   * also shows or hides the description, so the two agree however the list came to change.
+   */
   get value(): Sender | undefined {
     const { value } = this.#select;
+    this.#custom.hidden = value !== CUSTOM;
     return value === CUSTOM ? parseDescription(this.#description.value) : value || undefined;
   }
 
   choose(sender: Sender): void {
-    this.#select.value = typeof sender === "string" ? sender : CUSTOM;
-    if (typeof sender !== "string") this.#description.value = JSON.stringify(sender, null, 2);
-    this.#custom.hidden = this.#select.value !== CUSTOM;
+    if (typeof sender === "string") this.#select.value = sender;
+    else this.describe(JSON.stringify(sender, null, 2));
+  }
+
+  describe(text: string): void {
+    this.#select.value = CUSTOM;
+    this.#description.value = text;
   }
 }
 

@@ -1,8 +1,8 @@
 // Signs a test delivery, and writes it as a curl command.
 
 import { type Sender, sign } from "../../npm/verify/index.js";
-import { generateSecret, summarize } from "../../npm/verify/samples.js";
-import { showCase } from "./check-view.js";
+import { generateSecret, idInBody, summarize } from "../../npm/verify/samples.js";
+import type { Filling } from "./check-fields.js";
 import { curlCommand } from "./curl.js";
 import { byId, copies, field, fill, onClick, reveals } from "../shared/dom.js";
 import { endpointHint, SenderField } from "./sender-field.js";
@@ -11,22 +11,23 @@ import { banner, refusal } from "../shared/verdict.js";
 const senderField = new SenderField("sign-sender");
 const sender = (): Sender => senderField.value ?? "standard";
 const suggestions = new Map<string, string>();
+/** The id in the sample body. */
+let sampleId = "";
 
-export function startSignView(): void {
+export function startSignView(check: (signed: Filling) => void): void {
   senderField.choose("sursa");
   reveals("sign-reveal", "sign-secret");
   copies("copy-secret", () => field("sign-secret").value);
   copies("copy-curl", () => byId("curl").textContent);
-  byId("sign-secret").addEventListener("input", () => showPublicKey(""));
-  byId("sign-view").addEventListener("input", ({ target }) =>
-    update(() => {
-      if (!suggestions.has((target as HTMLElement).id)) suggest();
-    }),
-  );
-  onClick("sign-again", () => update());
+  byId("sign-view").addEventListener("input", ({ target }) => {
+    const { id } = target as HTMLElement;
+    if (/^sign-(?:secret|sender)/.test(id)) showPublicKey("");
+    update(suggestions.has(id) ? undefined : suggest);
+  });
+  onClick("sign-again", () => update(suggest));
   onClick("generate", () => update(generate));
   onClick("check-signed", () => {
-    showCase({
+    check({
       request: byId("curl").textContent,
       secret: field("public-key").value || field("sign-secret").value,
       sender: sender(),
@@ -34,13 +35,16 @@ export function startSignView(): void {
     });
     location.hash = "check";
   });
+  addEventListener("pageshow", () => update(suggest));
   update(suggest);
 }
 
 function generate(): void {
+  showPublicKey("");
   const { secret, signingSecret } = generateSecret(sender());
   field("sign-secret").value = signingSecret;
-  showPublicKey(secret === signingSecret ? "" : secret);
+  if (secret !== signingSecret) showPublicKey(secret);
+  suggest();
 }
 
 function showPublicKey(key: string): void {
@@ -48,9 +52,20 @@ function showPublicKey(key: string): void {
   byId("public-key-field").hidden = !key;
 }
 
-/** Fits the URL, the body and the endpoint id to the sender, unless they have been edited. */
+/** A receiver drops an id that it has seen. */
+function newId(): string {
+  const [random] = crypto.getRandomValues(new BigUint64Array(1));
+  return field("sign-id").value.trim() || `evt_${random.toString(36)}`;
+}
+
+/** Starts a new event. Fits the URL, the body and the endpoint id to it, unless they were edited. */
 function suggest(): void {
-  const summary = summarize(sender(), field("sign-id").value || undefined);
+  const [oldId, body] = [sampleId, field("sign-body")];
+  sampleId = newId();
+  const summary = summarize(sender(), sampleId);
+  if (oldId && body.value !== suggestions.get("sign-body")) {
+    body.value = body.value.replaceAll(JSON.stringify(oldId), () => JSON.stringify(sampleId));
+  }
   byId<HTMLInputElement>("sign-endpoint").placeholder = endpointHint(summary, "For a whsk_ key");
   const values = {
     "sign-url": `http://localhost:8787/hooks/${summary.name}`,
@@ -90,12 +105,13 @@ function signedCommand(): string {
   const url = field("sign-url").value.trim();
   if (!/^https?:\/\/\S+$/i.test(url))
     throw new Error("the URL must start with http:// or https://, and have no spaces");
+  const body = field("sign-body").value;
   const signed = sign({
     sender: sender(),
     secret: field("sign-secret").value,
-    body: field("sign-body").value,
+    body,
     url,
-    id: field("sign-id").value.trim() || undefined,
+    id: field("sign-id").value.trim() || idInBody(sender(), body) || newId(),
     endpointId: field("sign-endpoint").value.trim() || undefined,
   });
   return curlCommand(signed.url ?? url, signed.headers, signed.body);

@@ -1,4 +1,4 @@
-import { headerOf } from "../../capture/request.js";
+import { headerOf } from "../../capture/capture.js";
 import { summarize } from "../../verify/samples.js";
 import { command, EXIT, Failure, flag, JSON_OPTION, text } from "../command.js";
 import { headerBytes, jsonOf, request, URL_OPTION, workerUrl } from "../http.js";

@@ -36,6 +36,20 @@ headers: Array<[string, string]>,
  */
 body: string | null, };
 
+export type KeyAddress = {
+/**
+ * Always one that the sender's description allows.
+ */
+url: string,
+/**
+ * The key's, where the delivery gives one.
+ */
+id: string | null,
+/**
+ * Whether the URL answers only the sender's customers.
+ */
+needsApiKey: boolean, };
+
 export type SourceCheck = { source: string,
 /**
  * Names the key and the fix.

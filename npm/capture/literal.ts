@@ -1,0 +1,72 @@
+// Strings and containers as JSON, JavaScript, Python and Ruby print them.
+
+import { bytesOf, encoder, utf8 } from "./bytes.js";
+
+/** Just past the string or the brackets that open at `start`, if they close. */
+export function endOf(text: string, start: number): number | undefined {
+  const marks = /\\[^]|["'`{}[\]]/g;
+  let [depth, quote] = [0, ""];
+  marks.lastIndex = start;
+  for (let found; (found = marks.exec(text));) {
+    const [mark] = found;
+    if (quote) quote = mark === quote ? "" : quote;
+    else if ("{[".includes(mark)) depth++;
+    else if ("}]".includes(mark)) depth--;
+    else if (mark.length === 1) quote = mark;
+    if (depth === 0 && !quote) return marks.lastIndex;
+  }
+  return undefined;
+}
+
+export function parsedJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** What `pattern`, which is sticky, matches at a place. */
+export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
+  pattern.lastIndex = at;
+  return pattern.exec(text);
+}
+
+const ESCAPE = /\\(?:x([\da-f]{2})|u([\da-f]{4})|u\{([\da-f]{1,6})\}|(0)|([^]))/gi;
+const WIDE_OR_BYTES = /\\U([\da-fA-F]{8})|((?:\\x[89a-fA-F][\da-fA-F]){2,64})|\\[^]/g;
+const SHORT: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
+
+const character = (hex: string) => String.fromCodePoint(Math.min(parseInt(hex, 16), 0x10ffff));
+
+function unescaped(text: string): string {
+  return text.replace(ESCAPE, (_, ...[byte, unit, point, zero, other]) =>
+    other ? (SHORT[other] ?? other) : character(byte ?? unit ?? point ?? zero),
+  );
+}
+
+/** The string at `start`. Node prints one with line breaks as several, joined by `+`. */
+export function stringAt(
+  text: string,
+  start: number,
+): { value: string | Uint8Array; end: number } | undefined {
+  const isBytes = text[start] === "b";
+  let [inside, at] = ["", start + Number(isBytes)];
+  for (;;) {
+    const end = /["'`]/.test(text[at] ?? "") ? endOf(text, at) : undefined;
+    if (end === undefined) return undefined;
+    inside += text.slice(at + 1, end - 1);
+    const plus = matchAt(/ \+\s+(?=["'`])/y, text, end);
+    if (plus) at = end + plus[0].length;
+    else return { value: isBytes ? bytesOf(unescaped(inside)) : textOf(inside), end };
+  }
+}
+
+/** Ruby prints each byte of a character that it takes for binary. */
+function textOf(inside: string): string {
+  const plain = inside.replace(WIDE_OR_BYTES, (escape, wide, bytes) => {
+    if (wide) return `\\u{${wide.slice(2)}}`;
+    const decoded = bytes && utf8(unescaped(bytes));
+    return decoded && encoder.encode(decoded).length === bytes.length / 4 ? decoded : escape;
+  });
+  return unescaped(plain);
+}

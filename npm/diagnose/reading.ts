@@ -1,0 +1,64 @@
+// Says what was read, so that a wrong reading does not pass for a bad signature. It names headers
+// and leaves out their values and the query, which may hold a token.
+
+import { type Capture, headerValue } from "../capture/capture.js";
+import { hasBody } from "../capture/signed.js";
+import { count } from "../shared/words.js";
+
+export interface Reading {
+  format: Capture["format"];
+  method?: string;
+  path?: string;
+  headers: string[];
+  /** Absent if no body was found. */
+  bodyBytes?: number;
+  isParsed: boolean;
+  /** Whether a body that was given apart takes the place of the request's own. */
+  replacesBody: boolean;
+  /** What `content-length` says, where the body has another size. */
+  declaredBytes?: number;
+}
+
+export const FORMATS: Record<Capture["format"], string> = {
+  http: "raw HTTP",
+  curl: "a curl command",
+  headers: "a header list",
+  json: "JSON",
+  text: "headers in text",
+};
+
+export const pathOf = (url = ""): string => url.replace(/^\w+:\/\/[^/?]*|[?#].*/gs, "");
+
+export function readingOf(capture: Capture, apart?: Uint8Array): Reading {
+  const { format, method, url, headers } = capture;
+  const bodyBytes = apart?.length ?? (hasBody(capture) ? (capture.body?.length ?? 0) : undefined);
+  const declared = Number(/^\d{1,15}$/.exec(headerValue(headers, "content-length") ?? "")?.[0]);
+  return {
+    format,
+    method,
+    path: pathOf(url) || undefined,
+    headers: [...new Set(headers.map(([name]) => name))],
+    bodyBytes,
+    isParsed: !apart && !!capture.isParsed,
+    replacesBody: !!apart && !!capture.body?.length && hasBody(capture),
+    declaredBytes: bodyBytes === declared || Number.isNaN(declared) ? undefined : declared,
+  };
+}
+
+/** Such as "POST /hooks/shop, 282 bytes". */
+export function titleOf({ method, path, headers, bodyBytes }: Reading): string {
+  const target = [method, path?.slice(0, 80)].filter(Boolean).join(" ");
+  const body = bodyBytes === undefined ? "no body" : count(bodyBytes, "byte");
+  return `${target || count(headers.length, "header")}, ${body}`;
+}
+
+/** Why the body may not be what was sent. */
+export function doubtsAbout({ bodyBytes, isParsed, declaredBytes }: Reading): string[] {
+  if (isParsed) {
+    return ["only the parsed body was saved, and not the bytes that arrived, which may be good"];
+  }
+  if (declaredBytes === undefined || bodyBytes === undefined) return [];
+  return [
+    `the content-length header says ${count(declaredBytes, "byte")}, but the body has ${bodyBytes}`,
+  ];
+}

@@ -1,0 +1,80 @@
+// The work behind a verdict. It touches no part of the page, and so can run beside it.
+
+import { type Capture, MAX_CAPTURE_BYTES, tooLarge } from "../../npm/capture/capture.js";
+import { readCaptures } from "../../npm/capture/index.js";
+import { likeliest } from "../../npm/capture/signed.js";
+import { type Case, diagnose, type Diagnosis, keyByHand } from "../../npm/diagnose/index.js";
+import { type Reading, readingOf, titleOf } from "../../npm/diagnose/reading.js";
+import type { ErrorCode } from "../../npm/verify/error.js";
+import { summarize } from "../../npm/verify/samples.js";
+import type { KeyAddress } from "../../npm/verify/wasm/from-rust.js";
+
+export interface Job {
+  request: Uint8Array;
+  /** Which of several requests; the signed one if none is chosen. */
+  chosen?: number;
+  /** In place of the request's own. */
+  body?: Uint8Array;
+  options: Omit<Case, "headers" | "body">;
+}
+
+export interface Outcome {
+  titles: string[];
+  chosen: number;
+  read: Reading;
+  /** As they were checked. */
+  url?: string;
+  body: Uint8Array;
+  found: Diagnosis;
+  keyAddress?: KeyAddress;
+}
+
+export interface Failed {
+  error: { message: string; code?: ErrorCode };
+}
+
+export function run(job: Job): Outcome | Failed {
+  try {
+    return check(job);
+  } catch (error) {
+    const { message, code } = error as Failed["error"];
+    return { error: { message, code } };
+  }
+}
+
+function check({ request, body: apart, options, ...job }: Job): Outcome {
+  if (apart && apart.length > MAX_CAPTURE_BYTES) throw tooLarge("the body", MAX_CAPTURE_BYTES);
+  const captures = readCaptures(request);
+  const wanted = options.sender && summarize(options.sender).signature;
+  const chosen = job.chosen ?? likeliest(captures, wanted);
+  const capture: Capture = captures[chosen] ?? { format: "headers", headers: [] };
+  const given = {
+    ...options,
+    headers: capture.headers,
+    body: apart ?? capture.body ?? new Uint8Array(),
+    url: options.url ?? capture.url,
+    method: options.method ?? capture.method,
+  };
+  return {
+    titles: captures.map((it) => titleOf(readingOf(it))),
+    chosen,
+    read: readingOf(capture, apart),
+    url: given.url,
+    body: given.body,
+    ...withPastedKey(given),
+  };
+}
+
+/** A sender's keys are pasted as its URL gives them, and that may be a list. */
+function withPastedKey(given: Case): Pick<Outcome, "found" | "keyAddress"> {
+  const found = diagnose(given);
+  const sender = given.sender ?? found.sender;
+  const lacksKey = found.code === "key_unavailable" || found.code === "invalid_secret";
+  if (!lacksKey || !sender || !summarize(sender).fetchesKeys) return { found };
+  const [pasted, ...others] = given.secrets ?? [];
+  const { address, key } = keyByHand({ ...given, sender }, pasted ?? "");
+  return {
+    found: key ? diagnose({ ...given, secrets: [key, ...others] }) : found,
+    keyAddress: address,
+  };
+}
