@@ -3,36 +3,12 @@
 
 import assert from "node:assert/strict";
 import { createHmac } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { headerForms, sharedCaptures, wholeForms } from "../support/captures.js";
-import {
-  headerList,
-  headline,
-  openChecker,
-  provenCauses,
-  shown,
-  upload,
-} from "../support/checker.js";
+import { headerForms, wholeForms } from "../support/captures.js";
+import { headerList, headline, openChecker, shown } from "../support/checker.js";
 import { SECRET, standard } from "../support/deliveries.js";
 import { DELIVERIES } from "../support/senders.js";
 import { API_KEY, FETCHED } from "../support/senders/fetched.js";
-
-const shared = sharedCaptures();
-test("the shared captures get their verdicts, or are refused", shared.options, async (t) => {
-  const page = await openChecker(t);
-  for (const { file, body, secret, at, expect, cause } of shared.cases) {
-    await page.clock.setFixedTime(at * 1000);
-    await page.dispatchEvent("#clear", "click");
-    await page.fill("#secret", secret);
-    if (body) await upload(page, "body", readFileSync(body));
-    await upload(page, "request", readFileSync(file));
-    const verdict = await headline(page);
-    if (cause) assert.equal(await provenCauses(page), cause, file);
-    else if (expect === "valid") assert.equal(verdict, "Valid", file);
-    else assert.match(verdict, /^Valid$|cannot be read/, file);
-  }
-});
 
 test("the page says what it read, and another request can be chosen", async (t) => {
   const page = await openChecker(t);

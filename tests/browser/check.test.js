@@ -9,35 +9,7 @@ import {
   shown,
   upload,
 } from "../support/checker.js";
-import { feeder, OTHER_SECRET, SECRET, standard, vectors } from "../support/deliveries.js";
-
-const [everyday, reported] = ["everyday", "reported"].map(vectors);
-test("the shared vectors give their verdicts and causes", everyday.options, async (t) => {
-  const page = await openChecker(t);
-  await page.click("#more summary");
-  for (const { name, sender, secrets, headers, body, url, now, expect } of [
-    ...everyday.cases,
-    ...reported.cases,
-  ]) {
-    await t.test(name, async () => {
-      await page.clock.setFixedTime(now * 1000);
-      await page.selectOption("#sender", sender);
-      await page.fill("#request", headerList(headers));
-      await page.fill("#secret", secrets[0]);
-      await page.fill("#previous", secrets[1] ?? "");
-      await page.fill("#url", url ?? "");
-      await upload(page, "body", body);
-      assert.equal((await headline(page)) === "Valid", expect.valid);
-      if (expect.code) assert.equal(await page.getAttribute("#verdict", "data-code"), expect.code);
-      if (expect.id) assert.equal(await shown(page, '[data-fact="Event id"]'), expect.id);
-      if (expect.cause === null) assert.equal(await page.locator("[data-proven=true]").count(), 0);
-      if (expect.cause) {
-        const proven = await page.getAttribute(`[data-cause=${expect.cause}]`, "data-proven");
-        assert.equal(proven, String(expect.proven));
-      }
-    });
-  }
-});
+import { feeder, OTHER_SECRET, SECRET, standard } from "../support/deliveries.js";
 
 test("each way of pasting gives a verdict, and the sender is detected", async (t) => {
   const page = await openChecker(t);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { createHmac } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { downloads } from "../support/browser.js";
 import { enter, listedIds, openConsole, shows, startReceiver, TOKEN } from "../support/console.js";
 import { OTHER_SECRET, SECRET, standard } from "../support/deliveries.js";
 import { until } from "../support/until.js";
@@ -71,8 +71,8 @@ test("an operator's day in the console", async (t) => {
   });
 
   await t.test("a body is downloaded, and erased only once confirmed", async () => {
-    const [download] = await Promise.all([page.waitForEvent("download"), page.click("#download")]);
-    assert.equal(readFileSync(await download.path(), "utf8"), '{"type":"test"}');
+    await page.click("#download");
+    await until(() => downloads().includes('{"type":"test"}'));
     await page.click("#erase");
     await page.keyboard.press("Escape");
     await page.click("#erase");

@@ -1,4 +1,4 @@
-// The pages' suites again, in Firefox.
+// The suites that depend most on the browser, again in Firefox. `TEST_BROWSER=firefox` runs any other.
 
 process.env.TEST_BROWSER = "firefox";
 for (const suite of ["check", "captures", "page", "sign", "console"]) {

@@ -4,8 +4,7 @@ import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import { Webhook } from "standardwebhooks";
-import { headline, openChecker } from "../support/checker.js";
-import { ONE_OF_EACH_KIND } from "../support/sender-kinds.js";
+import { openChecker } from "../support/checker.js";
 import { serve } from "../support/server.js";
 
 test("the curl command survives bash, and standardwebhooks accepts what it sends", async (t) => {
@@ -32,19 +31,6 @@ test("the curl command survives bash, and standardwebhooks accepts what it sends
       received.headers["webhook-signature"],
       new Webhook(secret).sign(id, new Date(time * 1000), body),
     );
-  }
-});
-
-test("what is signed for each kind of sender is valid in the checker", async (t) => {
-  const page = await openChecker(t);
-  for (const sender of ONE_OF_EACH_KIND) {
-    await page.getByRole("link", { name: "Sign" }).dispatchEvent("click");
-    await page.selectOption("#sign-sender", sender);
-    await page.dispatchEvent("#generate", "click");
-    assert.match(await page.textContent("#sign-status"), /Signed at/, sender);
-    await page.dispatchEvent("#check-signed", "click");
-    await page.locator("#check-view").waitFor();
-    assert.equal(await headline(page), "Valid", sender);
   }
 });
 
