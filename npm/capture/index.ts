@@ -32,6 +32,9 @@ export function readCaptures(input: string | Uint8Array): Capture[] {
   if (/^(?:\xff\xfe|\xfe\xff)/.test(text)) {
     throw new CaptureError("the request is saved as UTF-16. Save it as UTF-8");
   }
+  if (/^[^\n]*\r[\w-]+: [^\n]*$/.test(text.slice(0, 8192))) {
+    throw new CaptureError("the request's lines end in CR alone. Save it with LF or CRLF");
+  }
   const captures = capturesIn(text);
   if (captures.length > MAX_REQUESTS) throw tooMany("requests", MAX_REQUESTS);
   if (captures.some((it) => it.headers.length > MAX_HEADERS)) throw tooMany("headers", MAX_HEADERS);

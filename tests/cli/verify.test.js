@@ -77,6 +77,7 @@ test("what cannot be judged exits with 2", async () => {
   for (const [input, message] of [
     ["webhook-id: e1", /Headers +webhook-id\nBody +none found[^]+no body was found/],
     ["x-other: 1\n\n{}", /Give --source or --sender/],
+    [" \n", /the request is empty/],
     ["{", /no headers were found/],
   ]) {
     const { code, err } = await run("verify -", { input });

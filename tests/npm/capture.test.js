@@ -238,6 +238,7 @@ test("what cannot be read is refused with the reason, and is not quoted", () => 
     ["GET / HTTP/1.1\n\n".repeat(10_001), /over 10,000 requests/],
     [`GET /\n${"a: hush\n".repeat(1001)}`, /over 1,000 headers/],
     [Buffer.from("\ufeffa: hush", "utf16le"), /UTF-16/],
+    ["POST / HTTP/1.1\rx-signature: hush\r\r{}", /CR alone/],
     [`curl ${"u".repeat(4 * MIB)}`, /limit of 4 MiB/],
     [Buffer.alloc(32 * MIB + 1), /limit of 32 MiB/],
   ]) {

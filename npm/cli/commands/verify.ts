@@ -62,6 +62,7 @@ It exits with 1 if the signature is wrong, with 4 if only the time is, and with 
     const project = await loadProject(values);
     const named = namedSource(project, values);
     const found = readCaptures(await readBytes(file, MAX_CAPTURE_BYTES));
+    if (found.length === 0 && !values.body) throw new Failure("the request is empty");
     const captures: Capture[] = found.length > 0 ? found : [{ format: "headers", headers: [] }];
     const chosen = chosenRequest(captures, named, values.request);
     const apart = values.body ? await readBytes(values.body, MAX_BODY_BYTES) : undefined;
