@@ -41,6 +41,11 @@ export function headerValue(headers: Header[], name: string): string | undefined
   return headers.find((header) => header[0] === name)?.[1];
 }
 
+export function declaredLength({ headers }: Pick<Capture, "headers">): number | undefined {
+  const declared = headerValue(headers, "content-length") ?? "";
+  return /^\d{1,15}$/.test(declared) ? Number(declared) : undefined;
+}
+
 /** Reads `name: value`, where the name may be an HTTP/2 pseudo-header. */
 export function headerOf(line: string): Header | undefined {
   const found = /^(:?\w[\w!#$%&'*+.^`|~-]*)[ \t]*:/.exec(line);

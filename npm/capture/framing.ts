@@ -1,11 +1,14 @@
 // Where a message's body ends.
 
-import { CaptureError, cutOff, type Header, headerValue } from "./capture.js";
+import { CaptureError, declaredLength, type Header, headerValue } from "./capture.js";
 import { endOf, matchAt } from "./literal.js";
 
 const REQUEST = /(?:^|(?<=\n))[A-Z]+ (?:\/|https?:\/\/)\S* HTTP\/[\d.]+\r?\n/;
 const RESPONSE = /(?:^|(?<=\n))HTTP\/[\d.]+ \d{3}\b/;
 const MESSAGE = new RegExp(`${REQUEST.source}|${RESPONSE.source}`);
+const JSON_START = /^[{[]\s*["{[]/;
+const LABEL = /^\s*(?:(?:request|raw)[ _]?)?(?:body|payload):[ \t]*(?:\r?\n)?/i;
+const LOG_LINE = /\r?\n\[?(?:\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d)/y;
 
 interface Framed {
   body: string;
@@ -23,14 +26,19 @@ export function framedBody(rest: string, headers: Header[], endsLoosely: boolean
   // Many tools keep the header, and show the chunks joined.
   if (isChunked && /^[\da-f]+(?:;.*)?\r?\n/i.test(rest)) return upTo(...joinedChunks(rest));
 
-  const declared = headerValue(headers, "content-length") ?? "";
-  const length = /^\d+$/.test(declared) ? Number(declared) : undefined;
+  const length = declaredLength({ headers });
+  const label = length !== rest.length && LABEL.exec(rest.slice(0, 100))?.[0].length;
+  if (label && !LABEL.test(rest.slice(label, label + 100))) {
+    const { body, next } = framedBody(rest.slice(label), headers, true);
+    return { body, next: label + next };
+  }
   if (length !== undefined && endsAt(rest, length)) return upTo(length);
 
   const another = rest.search(MESSAGE);
   const end = another < 0 ? rest.length : another;
   const whole = rest.slice(0, end);
-  if (length !== undefined && end < length && isOpenJson(whole)) throw cutOff();
+  const closed = length === undefined && JSON_START.test(whole) && endOf(whole, 0);
+  if (closed && matchAt(LOG_LINE, whole, closed)) return upTo(closed);
   return upTo(end, endsLoosely || another >= 0 ? withoutLastBreaks(whole) : whole);
 }
 
@@ -44,7 +52,8 @@ function endsAt(rest: string, length: number): boolean {
   return !splitsBreak && (isAtBreak || startsMessage()) && !(isOpenJson(body) && /\S/.test(after));
 }
 
-const isOpenJson = (body: string) => /^[{[]\s*["{[]/.test(body) && endOf(body, 0) === undefined;
+export const isOpenJson = (body: string): boolean =>
+  JSON_START.test(body) && endOf(body, 0) === undefined;
 
 function withoutLastBreaks(text: string): string {
   let end = text.length;

@@ -11,11 +11,13 @@ import {
   tooLarge,
   tooMany,
 } from "./capture.js";
+import { refuseIfDamaged, refuseIfIllSaved } from "./damage.js";
 import { readCurl } from "./curl.js";
 import { readHttpFile } from "./http-file.js";
 import { readHttp } from "./http.js";
 import { type Document, documentsIn, readJson, readJsonHeaders } from "./json.js";
 import { stringAt } from "./literal.js";
+import { withSizedBodies } from "./sized.js";
 import { hasBody, isSignature, likeliest } from "./signed.js";
 import { readText } from "./text.js";
 import { unwrapped } from "./unwrap.js";
@@ -29,15 +31,11 @@ export function readCaptures(input: string | Uint8Array): Capture[] {
   const bytes = typeof input === "string" ? encoder.encode(input) : input;
   if (bytes.length > MAX_CAPTURE_BYTES) throw tooLarge("the request", MAX_CAPTURE_BYTES);
   const text = byteString(bytes).replace(/^\xef\xbb\xbf/, "");
-  if (/^(?:\xff\xfe|\xfe\xff)/.test(text)) {
-    throw new CaptureError("the request is saved as UTF-16. Save it as UTF-8");
-  }
-  if (/^[^\n]*\r[\w-]+: [^\n]*$/.test(text.slice(0, 8192))) {
-    throw new CaptureError("the request's lines end in CR alone. Save it with LF or CRLF");
-  }
+  refuseIfIllSaved(text);
   const captures = capturesIn(text);
   if (captures.length > MAX_REQUESTS) throw tooMany("requests", MAX_REQUESTS);
   if (captures.some((it) => it.headers.length > MAX_HEADERS)) throw tooMany("headers", MAX_HEADERS);
+  if (captures.length > 0) refuseIfDamaged(captures[likeliest(captures)]);
   if (captures.length > 0 || !text.trim()) return captures;
   throw new CaptureError(
     /^\s*[[{]/.test(text)
@@ -48,9 +46,16 @@ export function readCaptures(input: string | Uint8Array): Capture[] {
 
 /** `text` is a byte string. */
 function capturesIn(text: string, isInLog = false): Capture[] {
+  const texts = new Set([text]);
+  return withSizedBodies(likeliestReading(text, isInLog, texts), texts);
+}
+
+/** Adds to `texts` any other form of the text that it reads. */
+function likeliestReading(text: string, isInLog: boolean, texts: Set<string>): Capture[] {
   const asSaved = messagesIn(text, isInLog);
   if (asSaved[0]?.method && !INDENTED.test(text)) return asSaved;
   const plain = unwrapped(text);
+  texts.add(plain);
   const messages = plain === text ? asSaved : best(messagesIn(plain, true), asSaved);
   if (messages.some((it) => it.method)) return messages;
   if (OTHER_SHELL.test(plain)) {
@@ -86,7 +91,10 @@ function othersIn(text: string, isInLog: boolean): Capture[][] {
 /** What a log holds as strings: a whole message, or the lines of a structured log. */
 function loggedIn(text: string, documents: Document[]): string {
   const message = text.search(/b?["'][A-Z]{3,7} \S{1,4000} HTTP\/[\d.]+\\[rn]/);
-  const entries = documents.flatMap(({ value }) => value as Record<string, unknown>[]);
+  const entries = documents.flatMap(({ value }) => {
+    const lists = Object.values(value as object).filter(Array.isArray);
+    return [value, ...lists].flat() as Record<string, unknown>[];
+  });
   const lines = entries
     .map((entry) => LOG_FIELDS.map((name) => entry?.[name]).find((it) => typeof it === "string"))
     .filter((line) => line !== undefined);

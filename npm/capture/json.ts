@@ -16,6 +16,8 @@ interface Place {
   value: unknown;
   key?: string | number;
   parent?: Place;
+  /** Its children that are a request's fields, once those have been looked for. */
+  fields?: [string, Place][];
 }
 
 export interface Document {
@@ -26,6 +28,8 @@ export interface Document {
 }
 
 const MAX_DEPTH = 32;
+/** Beside a body that Postman, Insomnia or Lambda@Edge has wrapped. */
+const WRAPPER_KEYS = ["mode", "mimeType", "inputTruncated"];
 const RESPONSE = /^(?:res|resp|responses?)$/;
 
 const isTable = (value: unknown): value is Table => typeof value === "object" && value !== null;
@@ -122,7 +126,9 @@ function requestAt(place: Place, headers: Header[], spelling: Spelling): Capture
   const context = namedIn(own.get("requestcontext"));
   // Only on API Gateway's own hosts does `path` lack the stage.
   const isStaged = String(context.get("domainname")?.value).includes(".execute-api.");
-  const around = [...namedIn(place.parent)].filter(
+  const parent = place.parent ?? { value: undefined };
+  parent.fields ??= [...namedIn(parent)].filter(([name]) => isField(name));
+  const around = parent.fields.filter(
     ([name, it]) => it.value !== place.value && !FIELDS.vagueBody.includes(name),
   );
   const fields: Fields = new Map();
@@ -141,9 +147,9 @@ function fieldValue(name: string, place: Place, fields: Fields, spelling: Spelli
   if (!isTable(value)) return String(value);
   if (FIELDS.query.includes(name)) return new URLSearchParams(pairsOf(value)).toString();
   if (value.type === "Buffer" && Array.isArray(value.data)) return Uint8Array.from(value.data);
-  // HAR's and Postman's wrappers, and Postman's URL.
-  const isWrapper = name === "postdata" || "mode" in value || FIELDS.url.includes(name);
-  const inner = isWrapper && (value.text ?? value.raw);
+  const isWrapper =
+    name === "postdata" || FIELDS.url.includes(name) || WRAPPER_KEYS.some((key) => key in value);
+  const inner = isWrapper && (value.text ?? value.raw ?? value.data);
   if (typeof inner === "string") {
     if (value.encoding === "base64") fields.set("encoding", "base64");
     return inner;
@@ -166,6 +172,7 @@ function pairsOf(value: unknown): Header[] {
   return pairs.flatMap(([name, values]) =>
     [values]
       .flat()
+      .map((one) => (Array.isArray(values) && isTable(one) ? one.value : one))
       .filter((one) => typeof name === "string" && one != null && !isTable(one))
       .map((one): Header => [String(name), String(one)]),
   );

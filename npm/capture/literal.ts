@@ -44,19 +44,24 @@ function unescaped(text: string): string {
   );
 }
 
-/** The string at `start`. Node prints one with line breaks as several, joined by `+`. */
+/** The string at `start`. A long one may be printed as several: joined by `+`, or in a column. */
 export function stringAt(
   text: string,
   start: number,
 ): { value: string | Uint8Array; end: number } | undefined {
   const isBytes = text[start] === "b";
   let [inside, at] = ["", start + Number(isBytes)];
+  let lineStart: number | undefined;
   for (;;) {
     const end = /["'`]/.test(text[at] ?? "") ? endOf(text, at) : undefined;
     if (end === undefined) return undefined;
     inside += text.slice(at + 1, end - 1);
     const plus = matchAt(/ \+\s+(?=["'`])/y, text, end);
-    if (plus) at = end + plus[0].length;
+    const below = matchAt(/\r?\n( +)b?(?=["'])/y, text, end);
+    const isBelow =
+      below && start - below[1].length === (lineStart ??= text.lastIndexOf("\n", start) + 1);
+    const joint = plus ?? (isBelow ? below : null);
+    if (joint) at = end + joint[0].length;
     else return { value: isBytes ? bytesOf(unescaped(inside)) : textOf(inside), end };
   }
 }

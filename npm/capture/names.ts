@@ -41,7 +41,7 @@ const list = (names: string) => names.split(" ");
 export const FIELDS = {
   headers: list("multivalueheaders headers header requestheaders httpheaders rawheaders"),
   body: list(
-    "rawbody bodyraw bodybase64 base64body bodyb64 rawpayload rawcontent body requestbody " +
+    "rawbody bodyraw bodybase64 base64body bodyb64 rawpayload rawcontent rawpostdata body requestbody " +
       "payload requestpayload postdata",
   ),
   /** These hold a body only beside the headers. */

@@ -15,6 +15,8 @@ export const UNLABELLED = "json";
 const REQUEST = /\b(POST|PUT|PATCH|GET|DELETE) {1,9}"?((?:\/|https?:\/\/)[^\s"',]*)/;
 const JSON_START = /(\{(?=\s*")|\[(?=\s*\{\s*"))/;
 const LONE_FORM = /(?<=\n\r?\n)((?!HTTP_)[\w%.[\]-]{1,200}=\S*)(?=\s*$)/;
+/** A structured log's record, or a function's answer. */
+const NO_EVENT = /^\{\s*"(?:level|severity|statusCode)"/;
 const NAME = /(?<![\w-])((?:(?:[Rr]equest|[Rr]aw) (?=[BCMPUbcmpu]))?[A-Za-z][\w-]*)/;
 const START = [REQUEST, JSON_START, LONE_FORM, NAME].map((it) => it.source).join("|");
 
@@ -43,7 +45,8 @@ const SHAPES: [names: string[], shape: RegExp][] = [
 
 export function* pairsIn(text: string): Generator<Pair> {
   const start = new RegExp(START, "gm");
-  let searchedTo = 0;
+  // Each of these saves reading one long stretch again from every name in it.
+  let [searchedTo, misfitTo] = [0, 0];
   for (let found; (found = start.exec(text));) {
     const [, method, url, bracket, form, name] = found;
     if (method) {
@@ -51,13 +54,18 @@ export function* pairsIn(text: string): Generator<Pair> {
       yield ["url", url];
     } else if (form) yield [UNLABELLED, form];
     else if (name) {
-      const after = valueAfter(name, text, found.index);
-      if (after) yield [name, after.value];
-      start.lastIndex = after?.end ?? start.lastIndex;
+      const isAbout = isField(name) && !isBodyField(name);
+      const after =
+        isAbout && found.index < misfitTo ? undefined : valueAfter(name, text, found.index);
+      if (!after) continue;
+      if (!isAbout || fits(name, String(after.value))) {
+        yield [name, after.value];
+        start.lastIndex = after.end;
+      } else if (after.end - found.index > 256) misfitTo = after.end;
     } else if (bracket && found.index >= searchedTo) {
       searchedTo = endOf(text, found.index) ?? text.length;
       const json = text.slice(found.index, searchedTo);
-      if (!parsedJson(json) || holdsSignature(json)) continue;
+      if (!parsedJson(json) || holdsSignature(json) || NO_EVENT.test(json.slice(0, 200))) continue;
       yield [UNLABELLED, json];
       start.lastIndex = searchedTo;
     }
@@ -85,11 +93,11 @@ function valueAfter(name: string, text: string, at: number): Found {
   const isNextName =
     between.includes("\n") && matchAt(/:?(?!value:)[a-z][\w-]*:\s/iy, text, valueAt);
   const hasOwnLine = startsLine && !between.endsWith("=");
-  const found = isNextName ? undefined : plainAt(text, valueAt, hasOwnLine);
-  if (!found || !isField(name)) return found;
-  const shape = SHAPES.find(([names]) => names.includes(fieldName(name)))?.[1];
-  return shape?.test(found.value) ? found : undefined;
+  return isNextName ? undefined : plainAt(text, valueAt, hasOwnLine);
 }
+
+const fits = (field: string, value: string) =>
+  SHAPES.some(([names, shape]) => names.includes(fieldName(field)) && shape.test(value));
 
 function plainAt(text: string, from: number, hasOwnLine: boolean) {
   const at = from + (matchAt(OPENING, text, from)?.[0].length ?? 0);
@@ -106,6 +114,14 @@ function plainAt(text: string, from: number, hasOwnLine: boolean) {
 
 /** Only where its end is certain. */
 function bodyAt(text: string, at: number): Found {
+  const [numbers] = matchAt(/\[\d+ [\d ]+\]/y, text, at) ?? [];
+  if (numbers) {
+    return {
+      value: Uint8Array.from(numbers.slice(1, -1).split(" "), Number),
+      end: at + numbers.length,
+    };
+  }
+  if (matchAt(/\[object |\[(?:redacted|filtered)\]/iy, text, at)) return undefined;
   if (/[{[]/.test(text[at] ?? "")) {
     const end = endOf(text, at);
     if (end === undefined) throw cutOff();
@@ -116,5 +132,6 @@ function bodyAt(text: string, at: number): Found {
   if (quoted && matchAt(/\.\.\. \d+ more/y, text, quoted.end)) throw cutOff();
   if (quoted) return matchAt(/[\s,;})\]]|$/y, text, quoted.end) ? quoted : undefined;
   const [form] = matchAt(/[\w%.[\]-]{1,200}=\S*/y, text, at) ?? [];
-  return form ? { value: form, end: at + form.length } : undefined;
+  // A form may end a list, and seldom ends in a bracket of its own.
+  return form ? { value: form.replace(/[\]}]$/, ""), end: at + form.length } : undefined;
 }

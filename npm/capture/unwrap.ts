@@ -4,13 +4,26 @@ const FENCED = /^[ \t]*(`{3,}|~{3,})[\w-]*[ \t]*\r?\n([^]*?)(?:^[ \t]*\1[ \t]*\r
 // oxlint-disable-next-line no-control-regex
 const COLOUR = /\x1b\[[\d;]*m/g;
 const MARKED_REQUEST = /^(.{0,200}?)\b((?:POST|GET|PUT|PATCH|DELETE) \S+ HTTP\/[\d.]+)[ \t]*\r?$/m;
+/** As .NET prints an entry of a dictionary. */
+const PAIR = /^\[([\w-]{1,100}), (.*)\](?=\r?$)/gm;
 const MOST_WORDS = 100;
 
 export function unwrapped(text: string): string {
   const blocks = Array.from(text.matchAll(FENCED), (block) => block[2]);
   // The empty line is for headers in one block and the body in the next.
   const plain = (blocks.length > 0 ? blocks.join("\n") : text).replace(COLOUR, "");
-  return withoutMarks(plain) ?? withoutSharedPrefix(plain);
+  // JSON in a cell of a CSV file.
+  if (/(?:^|,)"\{""/m.test(plain)) return plain.replaceAll('""', '"');
+  return withoutMarks(plain) ?? withoutSharedPrefix(ofOneService(plain).replace(PAIR, "$1: $2"));
+}
+
+/** Of a log that several services share, the lines of the one that printed a signature. */
+function ofOneService(text: string): string {
+  const name = /^([\w.-]{1,100} +\|).{0,200}?(?:signature|hmac)/im.exec(text)?.[1];
+  const lines = text.split("\n").filter((line) => line.trim());
+  const isShared = name && lines.every((line) => /^[\w.-]+ +\|(?![^]*\|\s*$)/.test(line));
+  const own = isShared && lines.filter((line) => line.startsWith(name));
+  return own && own.length > 1 ? `${own.join("\n")}\n` : text;
 }
 
 /** A prefix, in which times and counters may change from line to line. */

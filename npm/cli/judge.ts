@@ -1,9 +1,10 @@
 // The verdict on a saved request, under the project's source that it was meant for.
 
-import { type Case, diagnose, type Diagnosis } from "../diagnose/index.js";
+import { type Case, diagnose, type Diagnosis, mayHaveSent } from "../diagnose/index.js";
 import { isInSetup, VerificationError } from "../verify/error.js";
 import { explain } from "../verify/explain.js";
 import { keyFor } from "../verify/fetch-key.js";
+import { senders } from "../verify/index.js";
 import { summarize } from "../verify/samples.js";
 import { settingsJson } from "../verify/settings.js";
 import { WEBHOOK_SECRET } from "../verify/wasm/from-rust.js";
@@ -54,7 +55,8 @@ function builtInSource(project: Project, request: Case): Source | undefined {
   const { sender, alike = [] } = explain({ ...request, secrets: [] });
   if (!sender) return undefined;
   const isSet = (name: string) => webhookSecrets(project.vars, name).length > 0;
-  const name = [sender, ...alike].find(isSet) ?? sender;
+  const fits = (name: string) => isSet(name) && mayHaveSent({ ...request, sender: name });
+  const name = [sender, ...alike].find(isSet) ?? senders.find(fits) ?? sender;
   return { name, sender: name };
 }
 

@@ -1,7 +1,7 @@
 // Says what was read, so that a wrong reading does not pass for a bad signature. It names headers
 // and leaves out their values and the query, which may hold a token.
 
-import { type Capture, headerValue } from "../capture/capture.js";
+import { type Capture, declaredLength } from "../capture/capture.js";
 import { hasBody } from "../capture/signed.js";
 import { count } from "../shared/words.js";
 
@@ -32,7 +32,7 @@ export const pathOf = (url = ""): string => url.replace(/^\w+:\/\/[^/?]*|[?#].*/
 export function readingOf(capture: Capture, apart?: Uint8Array): Reading {
   const { format, method, url, headers } = capture;
   const bodyBytes = apart?.length ?? (hasBody(capture) ? (capture.body?.length ?? 0) : undefined);
-  const declared = Number(/^\d{1,15}$/.exec(headerValue(headers, "content-length") ?? "")?.[0]);
+  const declared = declaredLength(capture);
   return {
     format,
     method,
@@ -41,7 +41,7 @@ export function readingOf(capture: Capture, apart?: Uint8Array): Reading {
     bodyBytes,
     isParsed: !apart && !!capture.isParsed,
     replacesBody: !!apart && !!capture.body?.length && hasBody(capture),
-    declaredBytes: bodyBytes === declared || Number.isNaN(declared) ? undefined : declared,
+    declaredBytes: bodyBytes === declared ? undefined : declared,
   };
 }
 

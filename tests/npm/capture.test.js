@@ -199,6 +199,24 @@ test("a body ends at its length or its last chunk, unless it was changed since",
   }
 });
 
+test("what only stands beside a request is not its body", () => {
+  const head = "x-signature: 0123456789abcdef\ncontent-type: application/json\n";
+  const sized = `${head}content-length: 90\n`;
+  for (const [input, body] of [
+    [`${sized}\nAny idea why this fails?`],
+    [`${sized}body: [object Object]`],
+    [`got ${sized}{"level":30,"msg":"failed"}`],
+    [JSON.stringify({ headers: sized, body: "[Redacted]" })],
+    [`${head}\n{"a":1}\n2026/01/01 00:00:01 refused\n`, '{"a":1}'],
+    [`${head}content-length: 8\nbody: {"a":1}\n`, '{"a":1}\n'],
+    [`got [${head}payload=a=1&b=2]`, "a=1&b=2"],
+    // In a message, the length of the original does not undo a change.
+    ['POST / HTTP/1.1\ncontent-length: 7\n\n"{\\"a\\":1}"', '"{\\"a\\":1}"'],
+  ]) {
+    assert.equal(read(input).body, body, input);
+  }
+});
+
 test("a quoted body has the bytes that bash gives it", () => {
   const random = seeded(2);
   const stretches =
@@ -238,6 +256,9 @@ test("what cannot be read is refused with the reason, and is not quoted", () => 
     ["GET / HTTP/1.1\n\n".repeat(10_001), /over 10,000 requests/],
     [`GET /\n${"a: hush\n".repeat(1001)}`, /over 1,000 headers/],
     [Buffer.from("\ufeffa: hush", "utf16le"), /UTF-16/],
+    ['{"headers": {"content-length": "90"}, "body": "{\\"hush..."}', /cut off/],
+    ['{"headers": {"x-signature": "[Redacted]"}, "body": "hush"}', /blanked out/],
+    ["T 192.0.2.1:5 [AP]\nPOST /hush HTTP/1.1.\nhost: a.\n", /trace of the connection/],
     ["POST / HTTP/1.1\rx-signature: hush\r\r{}", /CR alone/],
     [`curl ${"u".repeat(4 * MIB)}`, /limit of 4 MiB/],
     [Buffer.alloc(32 * MIB + 1), /limit of 32 MiB/],
@@ -273,6 +294,11 @@ test("repetitive input is read in linear time", () => {
     ["", "a-b\n"],
     ["x\na-b", " "],
     ["x\na-b: c", " "],
+    ["", "url: [a "],
+    ["", "url=a&"],
+    ["x-a: b\ncontent-length: 9\n\n", "'{ "],
+    ["x-a: b\ncontent-length: 9\n\n", "a."],
+    ["{", '"#":{"headers":{"a":"b"}},', '"a":1}'],
     ["", "body="],
     ["", "body: 'a "],
     ["", "POST /"],
@@ -294,7 +320,8 @@ test("repetitive input is read in linear time", () => {
     ["curl $'", "\\u00e9", "'"],
     ['curl "', '\\"'],
   ]) {
-    const input = start + unit.repeat(MIB / 4 / unit.length) + end;
+    const input =
+      start + unit.repeat(MIB / 4 / unit.length).replace(/"#"/g, (_, at) => `"${at}"`) + end;
     const began = performance.now();
     try {
       signedIn(input);

@@ -103,6 +103,30 @@ export function wholeForms(own, body) {
     "an event as Node prints it": `INFO ${printed({ ...event, path: TARGET, multiValueHeaders: lists })}`,
     "an event as Python prints it": `{'body': ${python(base64(body))}, 'httpMethod': 'POST', 'path': '${TARGET}', 'headers': {${each((name, value) => `'${name}': '${value}'`, ", ")}}, 'isBase64Encoded': True}`,
     "lines that Python logged": `INFO POST ${url}\nINFO headers: [${each((name, value) => `(b'${name}', b'${value}')`, ", ")}]\nINFO body: ${python(body, "b")}\n`,
+    "base64 with no flag": json({ ...event, body: base64(body) }),
+    "a message with a label before its body": `${head}Body:\n${body}\n`,
+    "a wrapped body": json({
+      method,
+      url,
+      headers: records,
+      body: { mimeType: "a/b", text: body },
+    }),
+    "lists of records": json({
+      method,
+      uri: TARGET,
+      headers: Object.fromEntries(pairs.map(([key, value]) => [key, [{ key, value }]])),
+      body: { inputTruncated: false, encoding: "base64", data: base64(body) },
+    }),
+    "a body in another record of a log": [{ req: { method, url, headers } }, { got: [body] }]
+      .map((it) => JSON.stringify({ level: 30, ...it }))
+      .join("\n"),
+    "a head and a body as Python sends them": `send: ${python(wire.slice(0, -body.length), "b")}\nsend: ${python(body, "b")}\n`,
+    "a body as Python wraps it": `{'body': ${python(body.slice(0, 4), "b")}\n         ${python(body.slice(4), "b")},\n 'method': 'POST', 'url': '${url}', 'headers': {${each((name, value) => `'${name}': '${value}'`, ", ")}}}`,
+    "bytes as Go prints them": `POST ${url}\n${printed(headers)}\nbody: [${Buffer.from(body).join(" ")}]`,
+    "a listing of a log's events": json({
+      events: [{ message: "up" }, { message: printed({ ...event, path: TARGET }) }],
+    }),
+    "JSON in a CSV file": `time,message\n1,"${JSON.stringify(event).replaceAll('"', '""')}"\n`,
     logfmt: `level=info method=POST url=${url} ${each((name, value) => `${name}="${value}"`, " ")} body=${JSON.stringify(body)} status=401`,
   };
 }
@@ -132,6 +156,7 @@ export function headerForms(own) {
     "req.rawHeaders": printed(pairs.flat()),
     "a Headers": printed(new Headers(headers)),
     "a Map": printed(new Map(pairs)),
+    ".NET's pairs": each((name, value) => `[${name}, ${value}]`),
     records: printed(pairs.map(([name, value]) => ({ name, value }))),
     "a dump in a structured log": JSON.stringify({ message: printed(headers) }),
     "a dump in a log": eachLine(printed(headers), (at) => `12:00:${at} [info] `),

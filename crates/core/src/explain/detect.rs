@@ -91,6 +91,11 @@ fn fit(sender: &Sender, delivery: &Delivery) -> Option<Fit> {
     let seen = Delivery { body: &delivery.body[..delivery.body.len().min(64 * 1024)], ..*delivery };
     let mut places = scheme.places();
     places.extend(scheme.require.iter().map(|required| &required.place));
+    // One part of a type, such as `action`, may be anyone's.
+    let kind = &scheme.labels.kind;
+    if kind.iter().any(|part| part.read(&seen).is_none()) {
+        places.retain(|place| !kind.iter().any(|part| std::ptr::eq(part, *place)));
+    }
     let fields = places.iter().filter(|place| !matches!(place, Place::Header { .. }));
     let headers = sender.headers().into_iter().filter(|name| *name != "content-type");
     let labels = scheme.labels.id.iter().chain(&scheme.labels.kind).filter(|it| !it.is_in_body());

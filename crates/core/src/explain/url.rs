@@ -6,7 +6,8 @@ use crate::{Delivery, limits, url::Url};
 /// However many parts changed, one proxy did it.
 const RAREST_MIX: Rarity = 4;
 /// What proxies and gateways strip without saying so.
-const USUAL_PREFIXES: [&str; 6] = ["/api", "/v1", "/webhooks", "/hooks", "/prod", "/dev"];
+const USUAL_PREFIXES: [&str; 8] =
+    ["/api", "/v1", "/api/v1", "/api/webhooks", "/webhooks", "/hooks", "/prod", "/dev"];
 const ORIGINAL_TARGETS: [&str; 6] = [
     "x-original-uri",
     "x-original-url",
