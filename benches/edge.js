@@ -6,7 +6,9 @@ import { gzipSync } from "node:zlib";
 import { eventOf, median, table } from "./measure.js";
 import { drained, HOOKSILL, load, start, worker } from "./workerd.js";
 
-const ROUNDS = 5;
+const ROUNDS = 15;
+/** For both to be compiled at their best. */
+const WARM_UP = 4;
 const PLAIN = ["target/bench/plain.js"];
 buildSync({
   entryPoints: ["examples/plain-worker.ts"],
@@ -16,9 +18,11 @@ buildSync({
 });
 const [small, large] = [1024, 100 * 1024].map((bytes) => Buffer.from(eventOf(bytes)));
 
+/** @type {Record<string, { dedupe: string, body: Buffer, count: number, forged?: boolean, hasKv?: boolean }>} */
 const WORK = {
-  'new 1 KiB, "kv"': { dedupe: "kv", body: small, count: 400 },
-  'new 1 KiB, "exact"': { dedupe: "exact", body: small, count: 400 },
+  'new 1 KiB, "kv"': { dedupe: "kv", body: small, count: 1000 },
+  'new 1 KiB, "exact", with KV': { dedupe: "exact", body: small, count: 1000 },
+  'new 1 KiB, "exact", no KV': { dedupe: "exact", body: small, count: 1000, hasKv: false },
   "forged 1 KiB": { dedupe: "exact", body: small, count: 3000, forged: true },
   "forged 100 KiB": { dedupe: "exact", body: large, count: 600, forged: true },
 };
@@ -33,13 +37,13 @@ function summary(rounds) {
 }
 
 const rows = [];
-for (const [work, { dedupe, ...requests }] of Object.entries(WORK)) {
+for (const [work, { dedupe, hasKv = true, ...requests }] of Object.entries(WORK)) {
   const { miniflare, urls } = await start([
-    worker("hooksill", HOOKSILL, { dedupe }),
+    { ...worker("hooksill", HOOKSILL, { dedupe }), ...(!hasKv && { kvNamespaces: {} }) },
     worker("plain", PLAIN),
   ]);
   const rounds = [];
-  for (let round = -1; round < ROUNDS; round++) {
+  for (let round = -WARM_UP; round < ROUNDS; round++) {
     const ours = await load(urls[0], requests, drained);
     const plain = await load(urls[1], requests);
     if (round >= 0) rounds.push({ ours, plain });

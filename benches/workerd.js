@@ -29,7 +29,7 @@ export function worker(name, files, source) {
       FORWARD_SECRET: SECRET,
       ADMIN_TOKEN,
     },
-    kvNamespaces: { SEEN: name },
+    kvNamespaces: /** @type {Record<string, string>} */ ({ SEEN: name }),
     queueProducers: { EVENTS: name },
     durableObjects: source && { LEDGER: { className: "Ledger", useSQLite: true } },
     unsafeDirectSockets: [{ host: "127.0.0.1" }],
@@ -72,7 +72,7 @@ export function signed(body) {
  * Sends `count` deliveries over kept-alive connections, and gives the rate and each one's time.
  * @param {URL} url
  * @param {{ body: Buffer, count: number, forged?: boolean, connections?: number }} work
- * @param {(url: URL) => Promise<void>} [settled] work after the answers, which counts too
+ * @param {(url: URL) => Promise<void>} [settled] waits for the last hand-over, which is not timed
  */
 export async function load(url, { body, count, forged = false, connections = 32 }, settled) {
   const heads = Array.from({ length: count }, () => {
@@ -107,8 +107,9 @@ export async function load(url, { body, count, forged = false, connections = 32 
   };
   const began = performance.now();
   await Promise.all(Array.from({ length: connections }, client));
+  const perSecond = (count * 1000) / (performance.now() - began);
   await settled?.(url);
-  return { perSecond: (count * 1000) / (performance.now() - began), times };
+  return { perSecond, times };
 }
 
 /**

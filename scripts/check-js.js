@@ -4,6 +4,6 @@ import { run } from "./shell.js";
 
 run("prettier", ["--check", "."]);
 run("oxlint", ["--deny-warnings"]);
-for (const project of [".", "npm", "npm/cli", "www", "examples"]) {
+for (const project of [".", "npm", "npm/cli", "www", "examples", "src/cloudflare/shell"]) {
   run("tsc", ["--project", project, "--noEmit"]);
 }

@@ -1,10 +1,13 @@
 // Compiles the Rust to WebAssembly: the `worker` into build/, or the `core` for the npm package.
 
+import { buildSync } from "esbuild";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { output, run, sources, unlessDone } from "./shell.js";
 import { BUILDS, GENERATED, TARGET } from "./targets.js";
+
+const [BINDGEN, SHELL] = ["build/bindgen", "src/cloudflare/shell"];
 
 /** Slow passes, for the build that goes into every bundle. Low memory is the far end of the stack. */
 const SHRINKING = [
@@ -32,12 +35,29 @@ function rustFlags() {
 }
 
 function buildWorker() {
-  run("worker-build", ["--release"], {
-    ...rustFlags(),
-    // Without these, worker-build downloads its own copies.
-    WASM_BINDGEN_BIN: resolve(".tools/bin/wasm-bindgen"),
-    WASM_OPT_BIN: resolve("node_modules/.bin/wasm-opt"),
-    ESBUILD_BIN: resolve("node_modules/.bin/esbuild"),
+  run("cargo", ["build", "--locked", "--release", `--target=${TARGET}`], rustFlags());
+  const built = `target/${TARGET}/release/hooksill_worker.wasm`;
+  const options = ["--target=module", "--experimental-reset-state-function", "--out-name=index"];
+  run("wasm-bindgen", [built, ...options, `--out-dir=${BINDGEN}`]);
+  const wasm = "index_bg.wasm";
+  run("wasm-opt", [`${BINDGEN}/${wasm}`, "-O2", "--strip-debug", "-o", `build/${wasm}`]);
+}
+
+function bundleShell() {
+  // In a Worker, a plain import of wasm gives the module.
+  const glue = readFileSync(`${BINDGEN}/index.js`, "utf8")
+    .replace("import source ", "import ")
+    .replaceAll(/(?<=from ['"])\.\/shell/g, `../../${SHELL}`);
+  writeFileSync(`${BINDGEN}/index.js`, glue);
+  buildSync({
+    entryPoints: [`${SHELL}/index.ts`],
+    bundle: true,
+    format: "esm",
+    external: ["cloudflare:workers", "*.wasm"],
+    outfile: "build/index.js",
+    // wasm-bindgen lists a module once for each function that it imports without a wrapper.
+    logOverride: { "duplicate-object-key": "silent" },
+    logLevel: "warning",
   });
 }
 
@@ -75,7 +95,10 @@ function buildCore(name) {
 const inputs = (folders) => [...sources(folders), "Cargo.toml", "Cargo.lock", "scripts/wasm.js"];
 
 if (process.argv[2] === "worker") {
-  unlessDone("build/.stamp", inputs(["src", "crates/core", "crates/config"]), buildWorker);
+  const all = inputs(["src", "crates/core", "crates/config"]);
+  const rust = all.filter((file) => !file.startsWith(`${SHELL}/`));
+  unlessDone(`${BINDGEN}/.stamp`, rust, buildWorker);
+  unlessDone("build/.stamp", all, bundleShell);
 } else {
   unlessDone(`${GENERATED}/.stamp`, inputs(["crates"]), () => BUILDS.forEach(buildCore));
 }

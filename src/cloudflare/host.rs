@@ -2,32 +2,34 @@
 
 use super::{
     bindings::{
-        Context, KvNamespace, Namespace, Producer, Storage, Stub, Workflow, object, property,
-        settled,
+        Context, KvNamespace, Message, Namespace, Storage, Stub, Workflow, object, property,
     },
     prepared::Prepared,
     reader::Reader,
-    web,
+    shell,
+    tasks::{timer, wait},
 };
 use crate::host::{Alarm, Called, Fault, Kv, Ledgers, Queue, Result, Runtime, Workflows};
 use hooksill_config::split_ledger;
-use js_sys::{Array, JSON, Promise};
+use hooksill_core::Hasher;
+use js_sys::JSON;
 use serde_json::{Value, json};
-use std::{rc::Rc, time::Duration};
+use std::rc::Rc;
 use wasm_bindgen::prelude::*;
-use worker::{Delay, Env, web_sys};
 
+/// Wasm cannot reach the processor's SHA instructions, which from this size are worth a call.
+const HOST_HASH_BYTES: usize = 4096;
 const LEDGER_TRIES: usize = 3;
 
 /// `env`, with a request's context at the edge and with the storage in a ledger.
 pub struct Host<With = Option<Context>> {
-    pub env: Env,
+    pub env: JsValue,
     pub with: With,
     pub prepared: Rc<Prepared>,
 }
 
 impl<With> Host<With> {
-    pub fn new(env: Env, with: With) -> Self {
+    pub fn new(env: JsValue, with: With) -> Self {
         let host = Self { env, with, prepared: Rc::default() };
         Self { prepared: Prepared::new(&host).into(), ..host }
     }
@@ -57,19 +59,12 @@ impl<With> Host<With> {
     }
 }
 
-pub trait KeepAlive {
-    fn keep_alive(&self, work: &Promise);
-}
-
-impl KeepAlive for Option<Context> {
-    fn keep_alive(&self, work: &Promise) {
-        self.iter().for_each(|context| context.wait_until(work));
+impl Hasher for Host {
+    fn sha256(&self, [head, middle, tail]: [&[u8]; 3]) -> Option<[u8; 32]> {
+        let mut digest = [0; 32];
+        (middle.len() >= HOST_HASH_BYTES && shell::sha256(head, middle, tail, &mut digest).ok()?)
+            .then_some(digest)
     }
-}
-
-/// A Durable Object lives for as long as it has work.
-impl KeepAlive for Storage {
-    fn keep_alive(&self, _: &Promise) {}
 }
 
 impl<With> hooksill_config::Env for Host<With> {
@@ -92,7 +87,7 @@ impl<With> Runtime for Host<With> {
     }
 
     async fn sleep(&self, ms: u64) {
-        Delay::from(Duration::from_millis(ms)).await;
+        drop(timer(ms).await);
     }
 
     fn random(&self) -> Result<[u8; 16]> {
@@ -102,20 +97,15 @@ impl<With> Runtime for Host<With> {
     }
 
     fn log(&self, line: &str) {
-        web_sys::console::log_1(&line.into());
+        shell::log(line);
     }
 }
 
 impl<With> Queue for Host<With> {
     async fn send(&self, binding: &str, messages: &[String]) -> Result<()> {
-        // JSON, because pull consumers cannot read the `v8` content type.
-        let queue = self.binding::<Producer>(binding)?;
-        if let [only] = messages {
-            queue.send(&JSON::parse(only)?, &object(&[("contentType", &"json".into())])?)?.await?;
-            return Ok(());
-        }
-        let entry = |body| format!(r#"{{"contentType":"json","body":{body}}}"#);
-        queue.send_batch(&json_list(messages.iter().map(entry))?)?.await?;
+        let sending =
+            shell::enqueue(&self.binding(binding)?, &format!("[{}]", messages.join(",")))?;
+        wait(sending).await?;
         Ok(())
     }
 }
@@ -125,33 +115,25 @@ impl Workflows for Host<Storage> {
         let entry = |(id, payload): &(String, String)| {
             format!(r#"{{"id":{},"params":{payload}}}"#, json!(id))
         };
-        let batch = json_list(instances.iter().map(entry))?;
+        let batch =
+            JSON::parse(&format!("[{}]", Vec::from_iter(instances.iter().map(entry)).join(",")))?;
         // Unlike `create`, this passes over an id that is in use.
-        self.binding::<Workflow>(binding)?.create_batch(&batch)?.await?;
+        wait(self.binding::<Workflow>(binding)?.create_batch(&batch)?).await?;
         Ok(())
     }
 }
 
-fn json_list(entries: impl Iterator<Item = String>) -> Result<JsValue> {
-    Ok(JSON::parse(&format!("[{}]", entries.collect::<Vec<_>>().join(",")))?)
-}
-
-impl<With: KeepAlive> Kv for Host<With> {
+impl<With> Kv for Host<With> {
     async fn contains(&self, key: &str) -> Result<bool> {
-        Ok(self.binding::<KvNamespace>("SEEN")?.get(key)?.await?.is_string())
+        Ok(wait(self.binding::<KvNamespace>("SEEN")?.get(key)?).await?.is_string())
     }
 
     fn put(&self, key: &str, value: &str, ttl_seconds: u64) -> impl Future<Output = ()> {
-        let put = || -> Result<Promise> {
-            let options = object(&[("expirationTtl", &(ttl_seconds as f64).into())])?;
-            Ok(settled(&Array::of1(
-                &*self.binding::<KvNamespace>("SEEN")?.put(key, value, &options)?,
-            )))
-        };
-        let writing = put().inspect(|writing| self.with.keep_alive(writing));
+        let put = |kv| shell::put_mark(&kv, key, value, ttl_seconds as f64).ok();
+        let writing = self.binding("SEEN").ok().and_then(put);
         async move {
-            if let Ok(writing) = writing {
-                drop(writing.await);
+            if let Some(writing) = writing {
+                drop(wait(writing).await);
             }
         }
     }
@@ -159,22 +141,25 @@ impl<With: KeepAlive> Kv for Host<With> {
 
 impl<With> Ledgers for Host<With> {
     async fn call(&self, ledger: &str, line: String, body: Vec<u8>) -> Result<Called> {
-        let call = web::joined(&[line.as_bytes(), &body]);
-        drop(body);
-        let init = object(&[("method", &"POST".into()), ("body", &call)])?;
+        let call = shell::joined(line.as_bytes(), &{ body });
         let mut tries = 1;
         let reply = loop {
             // A stub that has failed stays broken, so each try takes a new one.
-            match self.ledger(ledger)?.fetch("https://ledger/", &init)?.await {
+            let calling = shell::call_ledger(&self.ledger(ledger)?, &call);
+            match wait(calling).await {
                 Err(error) if tries < LEDGER_TRIES && is_retryable(&error) => tries += 1,
                 reply => break reply?,
             }
         };
-        Ok(Called {
-            status: reply.status(),
-            reply: Reader::whole(reply.into()).read_all().await?,
-            sent_body: Box::new(move || call.subarray(line.len() as u32, call.length()).to_vec()),
-        })
+        let (status, reply) = match reply.as_string() {
+            Some(line) => (200, line.into()),
+            None => {
+                let reply: Message = reply.unchecked_into();
+                (reply.status(), Reader::whole(reply).read_all().await?)
+            }
+        };
+        let sent_body = Box::new(move || call.subarray(line.len() as u32, call.length()).to_vec());
+        Ok(Called { status, reply, sent_body })
     }
 }
 
@@ -184,11 +169,11 @@ fn is_retryable(error: &JsValue) -> bool {
 
 impl Alarm for Host<Storage> {
     async fn alarm(&self) -> Result<Option<i64>> {
-        Ok(self.with.get_alarm()?.await?.as_f64().map(|at| at as i64))
+        Ok(wait(self.with.get_alarm()?).await?.as_f64().map(|at| at as i64))
     }
 
     async fn set_alarm(&self, at: i64) -> Result<()> {
-        self.with.set_alarm(at as f64)?.await?;
+        wait(self.with.set_alarm(at as f64)?).await?;
         Ok(())
     }
 }

@@ -1,35 +1,32 @@
-//! The entry points that Cloudflare calls.
+//! The entry points, which Cloudflare calls through the JavaScript in `shell/`.
 
 mod bindings;
 mod fetch;
-mod hash;
 mod host;
 mod object;
 mod prepared;
 mod reader;
+mod shell;
 mod sql;
+mod tasks;
 mod tenants;
-mod web;
 
 use crate::{
     edge::{Edge, SMALL_BODY_BYTES, cron},
-    host::Request,
+    host::{Fault, Request, Response},
     routes,
 };
-use bindings::{Context, property};
-use host::{Host, KeepAlive};
-use js_sys::{Object, Promise};
+use bindings::{Context, Message};
+use host::Host;
+use js_sys::{Object, Uint8Array};
 use prepared::Prepared;
 use reader::Reader;
 use std::{cell::RefCell, rc::Rc};
 use wasm_bindgen::prelude::*;
-use worker::{
-    Env, ScheduleContext, ScheduledEvent, event, wasm_bindgen_futures::future_to_promise, web_sys,
-};
 
 /// An isolate can outlive a change of secrets, so this is kept with the `env` it was made from.
 struct Kept {
-    env: Env,
+    env: JsValue,
     prepared: Rc<Prepared>,
     edge: Option<Rc<Edge>>,
 }
@@ -38,7 +35,7 @@ thread_local! {
     static KEPT: RefCell<Option<Kept>> = const { RefCell::new(None) };
 }
 
-fn host(env: Env, with: Option<Context>) -> Host {
+fn host(env: JsValue, with: Option<Context>) -> Host {
     KEPT.with_borrow_mut(|kept| match kept {
         Some(kept) if Object::is(&kept.env, &env) => {
             Host { env, with, prepared: kept.prepared.clone() }
@@ -63,44 +60,54 @@ async fn edge(host: &Host) -> Rc<Edge> {
     })
 }
 
-/// Exported by hand: `#[event(fetch)]` would wrap this promise in another, which costs a
-/// twentieth of a request.
+/// `head` has a line each for the base, the method, the URL, and each header's name and value.
 #[wasm_bindgen]
-pub fn fetch(request: web_sys::Request, env: Env, context: Context) -> Promise {
-    let host = Rc::new(host(env, Some(context)));
-    let answer = future_to_promise(answer(host.clone(), request));
-    // If the sender hangs up, the request still runs to its end, and so frees its memory.
-    host.with.keep_alive(&answer);
-    answer
+pub fn fetch(task: u32, head: String, request: Message, env: JsValue, context: Context) {
+    tasks::start(task, async move {
+        let host = host(env, Some(context));
+        let edge = edge(&host).await;
+        let report = {
+            let head = { head };
+            let mut lines = head.split('\n');
+            let [base, method, url] = [(); 3].map(|()| lines.next().unwrap_or_default());
+            let headers = Vec::from_iter(std::iter::from_fn(|| lines.next().zip(lines.next())));
+            let head = Request { method, url, base, headers: &headers };
+            let is_small = head.declared_length().is_some_and(|it| it <= SMALL_BODY_BYTES as u64);
+            let body = if is_small { Reader::whole(request) } else { Reader::streaming(request) };
+            let (response, report) = routes::answer(&edge, &host, &head, body).await;
+            respond(response);
+            report
+        };
+        if let Some(report) = report {
+            Box::pin(report.send(&edge, &host)).await;
+        }
+    });
 }
 
-async fn answer(host: Rc<Host>, request: web_sys::Request) -> Result<JsValue, JsValue> {
-    let (method, url, lines) =
-        (request.method(), request.url(), web::header_lines(&request.headers()));
-    let base = host.with.as_ref().and_then(|context| property(context, "base").as_string());
-    let head = Request {
-        method: &method,
-        url: &url,
-        base: base.as_deref().unwrap_or(""),
-        headers: &web::pairs(&lines),
+fn respond(Response { status, headers, body }: Response) {
+    let lines = Vec::from_iter(headers.iter().flat_map(|(name, value)| [*name, value]));
+    // Text crosses more cheaply, but would be given a content type where it has none.
+    let is_typed = headers.iter().any(|(name, _)| *name == "content-type");
+    let body = match str::from_utf8(&body) {
+        Ok("") => JsValue::NULL,
+        Ok(text) if is_typed && text.len() <= SMALL_BODY_BYTES => text.into(),
+        _ => Uint8Array::from(&body[..]).into(),
     };
-    let is_small = head.declared_length().is_some_and(|length| length <= SMALL_BODY_BYTES as u64);
-    let body =
-        if is_small { Reader::whole(request.into()) } else { Reader::streaming(request.into()) };
-    let edge = edge(&host).await;
-    let (response, report) = routes::answer(&edge, &*host, &head, body).await;
-    if let Some(report) = report {
-        let (edge, reporting) = (edge.clone(), host.clone());
-        host.with.keep_alive(&future_to_promise(async move {
-            report.send(&edge, &*reporting).await;
-            Ok(JsValue::NULL)
-        }));
+    if let Err(error) = shell::respond(status, &lines.join("\n"), body) {
+        shell::fail(&Fault::from(error).0);
     }
-    Ok(web::response(response)?.into())
 }
 
-#[event(scheduled)]
-async fn scheduled(_: ScheduledEvent, env: Env, _: ScheduleContext) {
-    let host = host(env, None);
-    cron::run(&*edge(&host).await, &host).await;
+#[wasm_bindgen]
+pub fn scheduled(task: u32, env: JsValue) {
+    tasks::start(task, async move {
+        let host = host(env, None);
+        cron::run(&*edge(&host).await, &host).await;
+        shell::answer();
+    });
+}
+
+#[wasm_bindgen(start)]
+fn log_panics() {
+    std::panic::set_hook(Box::new(|panic| shell::log_error(&panic.to_string())));
 }

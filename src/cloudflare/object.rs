@@ -1,50 +1,49 @@
-//! The ledger, as a Durable Object.
+//! The ledger, for the shell's Durable Object.
 
-use super::{bindings::Storage, host::Host, reader::Reader, web};
+use super::{bindings::Storage, host::Host, shell, tasks};
 use crate::{host::Fault, ledger};
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
-use worker::{DurableObject, Env, Request, Response, Result, State, durable_object};
 
-#[durable_object(alarm)]
-pub struct Ledger {
-    state: State,
-    ledger: Rc<ledger::Ledger<Host<Storage>>>,
-}
+#[wasm_bindgen]
+#[derive(Clone)]
+pub struct Ledger(Rc<ledger::Ledger<Host<Storage>>>);
 
-impl DurableObject for Ledger {
-    fn new(state: State, env: Env) -> Self {
-        let storage = JsValue::from(state.storage().as_raw()).unchecked_into();
-        Self { state, ledger: Rc::new(ledger::Ledger::new(Host::new(env, storage))) }
-    }
-
-    async fn fetch(&self, request: Request) -> Result<Response> {
-        let call =
-            Reader::whole(request.inner().into()).read_all().await.map_err(|Fault(text)| text)?;
-        self.refresh_secrets().await;
-        let reply = self.ledger.handle(&call).await;
-        self.start_work();
-        Ok(web::ledger_reply(reply)?.into())
-    }
-
-    async fn alarm(&self) -> Result<Response> {
-        self.refresh_secrets().await;
-        let rang = self.ledger.on_alarm().await;
-        self.start_work();
-        rang.map_err(|Fault(text)| text)?;
-        Response::empty()
-    }
-}
-
+/// Each task answers first, and then does the work that is due.
+#[wasm_bindgen]
 impl Ledger {
-    fn start_work(&self) {
-        let ledger = self.ledger.clone();
-        self.state.wait_until(async move { ledger.work().await });
+    #[wasm_bindgen(constructor)]
+    pub fn new(storage: Storage, env: JsValue) -> Self {
+        Self(Rc::new(ledger::Ledger::new(Host::new(env, storage))))
     }
 
-    async fn refresh_secrets(&self) {
-        if self.ledger.host().refresh_secrets().await {
-            self.ledger.reread_settings();
-        }
+    pub fn call(&self, task: u32, call: Vec<u8>) {
+        let Self(ledger) = self.clone();
+        tasks::start(task, async move {
+            refresh_secrets(&ledger).await;
+            {
+                let reply = ledger.handle(&{ call }).await;
+                shell::reply_to_edge(reply.status, &reply.line, &reply.body);
+            }
+            ledger.work().await;
+        });
+    }
+
+    pub fn alarm(&self, task: u32) {
+        let Self(ledger) = self.clone();
+        tasks::start(task, async move {
+            refresh_secrets(&ledger).await;
+            match ledger.on_alarm().await {
+                Ok(()) => shell::answer(),
+                Err(Fault(text)) => shell::fail(&text),
+            }
+            ledger.work().await;
+        });
+    }
+}
+
+async fn refresh_secrets(ledger: &ledger::Ledger<Host<Storage>>) {
+    if ledger.host().refresh_secrets().await {
+        ledger.reread_settings();
     }
 }

@@ -1,7 +1,10 @@
 //! What is worked out once from `env`: where ledgers are made, and the secrets that are bindings to
 //! a Secrets Store. Those are read ahead, since the settings are read without waiting.
 
-use super::bindings::{StoredSecret, property};
+use super::{
+    bindings::{StoredSecret, property},
+    tasks::wait,
+};
 use crate::host::{Runtime, SECOND};
 use futures_util::future::join_all;
 use hooksill_config::{Env, Sources};
@@ -47,13 +50,13 @@ impl Prepared {
         self.fresh_until.update(|until| until.map(|_| host.now() + AFTER_FAILURE));
         let read = async |name: String| {
             let get = property(env, &name).unchecked_into::<StoredSecret>().get().ok()?;
-            let value = host.within(PATIENCE_MS, async { get.await }).await?.ok()?.as_string()?;
+            let value = host.within(PATIENCE_MS, wait(get)).await?.ok()?.as_string()?;
             Some((name, Some(value)))
         };
         let names = Vec::from_iter(self.secrets.borrow().keys().cloned());
         let found = join_all(names.into_iter().map(read)).await;
-        let wait = if found.iter().all(Option::is_some) { FRESH_FOR } else { AFTER_FAILURE };
-        let was_read = self.fresh_until.replace(Some(host.now() + wait)).is_some();
+        let fresh_for = if found.iter().all(Option::is_some) { FRESH_FOR } else { AFTER_FAILURE };
+        let was_read = self.fresh_until.replace(Some(host.now() + fresh_for)).is_some();
         let mut secrets = self.secrets.borrow_mut();
         let before = secrets.clone();
         secrets.extend(found.into_iter().flatten());

@@ -1,10 +1,12 @@
 //! Reads the body of a request or a response.
 
-use super::bindings::{Message, property};
+use super::{
+    bindings::{Message, StreamReader, property},
+    tasks::wait,
+};
 use crate::host::{Body, Result};
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
-use worker::web_sys::ReadableStreamDefaultReader;
 
 const PAGE_BYTES: u32 = 32 * 1024;
 
@@ -19,18 +21,18 @@ pub struct Reader {
 enum State {
     Whole(Message),
     Unopened(Message),
-    Open(ReadableStreamDefaultReader),
+    Open(StreamReader),
     Done,
 }
 
 impl Reader {
     /// For a body whose size is already bounded: one call costs far less than a stream.
-    pub fn whole(message: JsValue) -> Self {
-        Self { state: State::Whole(message.unchecked_into()), pages: Vec::new(), spare: 0 }
+    pub fn whole(message: Message) -> Self {
+        Self { state: State::Whole(message), pages: Vec::new(), spare: 0 }
     }
 
-    pub fn streaming(message: JsValue) -> Self {
-        Self { state: State::Unopened(message.unchecked_into()), pages: Vec::new(), spare: 0 }
+    pub fn streaming(message: Message) -> Self {
+        Self { state: State::Unopened(message), pages: Vec::new(), spare: 0 }
     }
 
     pub async fn read_all(mut self) -> Result<Vec<u8>> {
@@ -59,19 +61,20 @@ impl Reader {
 impl Body for Reader {
     async fn receive(&mut self) -> Result<Option<usize>> {
         if let State::Unopened(message) = &self.state {
-            self.state = message
-                .body()
-                .map_or(State::Done, |body| State::Open(body.get_reader().unchecked_into()));
+            self.state = match message.body() {
+                Some(body) => State::Open(body.get_reader()?),
+                None => State::Done,
+            };
         }
         let chunk = match &self.state {
             State::Open(reader) => {
-                let chunk = property(&reader.read().await?, "value").dyn_into().ok();
+                let chunk = property(&wait(reader.read()).await?, "value").dyn_into().ok();
                 return Ok(chunk.map(|chunk| self.keep(&chunk)));
             }
             State::Whole(message) => {
                 let reading = message.bytes()?;
                 self.state = State::Done;
-                reading.await?
+                wait(reading).await?
             }
             State::Unopened(_) | State::Done => return Ok(None),
         };

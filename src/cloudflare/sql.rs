@@ -1,29 +1,24 @@
 //! SQL on a Durable Object's storage.
 
-use super::{
-    bindings::{Storage, collect},
-    host::Host,
-};
+use super::{bindings::Storage, host::Host, shell};
 use crate::host::{Cell, Fault, Result, Row, Sql};
-use js_sys::{Array, Uint8Array};
+use js_sys::Uint8Array;
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 
 impl Sql for Host<Storage> {
     fn query(&self, statement: &str, parameters: &[Cell]) -> Result<Vec<Row>> {
-        let cursor = self.with.sql().exec(statement, &parameters.iter().map(to_js).collect())?;
-        let rows = collect(&cursor.raw()?)?;
-        if rows.length() == 0 {
+        let found = shell::query(&self.with, statement, &parameters.iter().map(to_js).collect())?;
+        let mut cells = found.iter();
+        let Some(names) = cells.next().and_then(|names| names.as_string()) else {
             return Ok(Vec::new());
-        }
-        // Joined, so that they cross into wasm as one string.
-        let names = String::from(cursor.column_names().join("\n"));
-        let columns: Rc<[String]> = names.split('\n').map(String::from).collect();
-        let row = |cells: JsValue| Row {
-            columns: columns.clone(),
-            cells: cells.unchecked_ref::<Array>().iter().map(from_js).collect(),
         };
-        Ok(rows.iter().map(row).collect())
+        let columns: Rc<[String]> = names.split('\n').map(String::from).collect();
+        let row = |_| Row {
+            columns: columns.clone(),
+            cells: cells.by_ref().take(columns.len()).map(from_js).collect(),
+        };
+        Ok((0..found.length().saturating_sub(1) as usize / columns.len()).map(row).collect())
     }
 
     fn size(&self) -> u64 {

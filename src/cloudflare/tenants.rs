@@ -3,10 +3,11 @@
 use super::{
     bindings::{TenantStore, object, property},
     host::Host,
+    tasks::wait,
 };
 use crate::host::{Fault, Result, Tenants};
 use hooksill_config::TENANTS;
-use js_sys::{JSON, Promise};
+use js_sys::JSON;
 use wasm_bindgen::prelude::*;
 
 impl Host {
@@ -27,7 +28,7 @@ impl Tenants for Host {
     }
 
     async fn tenant(&self, key: &str) -> Result<Option<String>> {
-        let value = Promise::resolve(&self.store()?.get(key)?).await?;
+        let value = wait(self.store()?.get(key)?).await?;
         if value.is_null() || value.is_undefined() {
             return Ok(None);
         }
@@ -36,18 +37,18 @@ impl Tenants for Host {
 
     async fn put_tenant(&self, key: &str, json: &str, note: &str) -> Result<()> {
         let options = object(&[("metadata", &JSON::parse(note)?)])?;
-        Promise::resolve(&self.store()?.put(key, json, &options)?).await?;
+        wait(self.store()?.put(key, json, &options)?).await?;
         Ok(())
     }
 
     async fn delete_tenant(&self, key: &str) -> Result<()> {
-        Promise::resolve(&self.store()?.delete(key)?).await?;
+        wait(self.store()?.delete(key)?).await?;
         Ok(())
     }
 
     async fn list_tenants(&self, prefix: &str, cursor: Option<&str>) -> Result<String> {
         let options = object(&[("prefix", &prefix.into()), ("cursor", &cursor.into())])?;
-        json(&Promise::resolve(&self.store()?.list(&options)?).await?)
+        json(&wait(self.store()?.list(&options)?).await?)
     }
 }
 

@@ -88,6 +88,14 @@ test("a large body reaches release 1's ledger whole", async (t) => {
   assert.equal(await send("orders", { body: LARGE_BODY }), "200 accepted");
 });
 
+test("this edge reaches a ledger whose class takes no RPC", async (t) => {
+  const worker = await startWorker(t, { usher: {} }, { className: "FetchOnlyLedger", kv: false });
+  const delivery = standard({});
+  assert.equal(await worker.send("usher", delivery), "200 accepted");
+  assert.equal(await worker.send("usher", delivery), "200 duplicate");
+  await worker.message(delivery.id);
+});
+
 test("this edge acknowledges nothing on a reply that it cannot be sure of", async (t) => {
   const { admin } = await withRelease1Ledger(t);
   assert.match((await admin.orders("GET /")).ledgerError, /runs another release/);

@@ -1,13 +1,18 @@
 // The built Worker, behind bindings that can be told to fail. Local workerd has one isolate, so
 // the edge and the ledger see the same `faults`.
 
+import { DurableObject } from "cloudflare:workers";
 import { wasmBytes } from "./wasm-memory.js";
 import Worker, { Ledger as RealLedger } from "../../build/index.js";
 
 let faults = {};
 const calls = {};
 const realNow = Date.now;
-Date.now = () => faults.now ?? realNow() + (faults.skew ?? 0);
+Date.now = () => {
+  // Rust does not expect this to throw, so it does what a panic would.
+  if (faults.panic && delete faults.panic) throw new Error("a panic");
+  return faults.now ?? realNow() + (faults.skew ?? 0);
+};
 
 async function faulty(name, call) {
   calls[name] = (calls[name] ?? 0) + 1;
@@ -27,9 +32,16 @@ async function faulty(name, call) {
 let wrapped;
 function wrap(env) {
   const { SEEN, EVENTS, LEDGER, OUTSIDE, TENANTS } = env;
-  const callLedger = (source, url, init) =>
-    OUTSIDE?.fetch(url, { ...init, headers: { source } }) ??
-    LEDGER.getByName(source).fetch(url, init);
+  const stub = (source) => {
+    const kind = source === "(directory)" ? "directory" : "ledger";
+    const fetch = (url, init) =>
+      OUTSIDE?.fetch(url, { ...init, headers: { source } }) ??
+      LEDGER.getByName(source).fetch(url, init);
+    return {
+      fetch: (...args) => faulty(kind, () => fetch(...args)),
+      call: !OUTSIDE && ((call) => faulty(kind, () => LEDGER.getByName(source).call(call))),
+    };
+  };
   return (wrapped ??= {
     ...env,
     SEEN: SEEN && {
@@ -50,8 +62,7 @@ function wrap(env) {
       jurisdiction: (name) => ((calls.jurisdiction = name), LEDGER.jurisdiction(name)),
       getByName: (name, options) => ({
         near: options && (calls.near = options.locationHint),
-        fetch: (...args) =>
-          faulty(name === "(directory)" ? "directory" : "ledger", () => callLedger(name, ...args)),
+        ...stub(name),
       }),
     },
   });
@@ -67,8 +78,9 @@ function takeRows(id) {
   return Response.json(rows);
 }
 
-export class Ledger {
+export class Ledger extends DurableObject {
   constructor(state, env) {
+    super(state, env);
     const { storage } = state;
     this.id = String(state.id);
     const [exec, setAlarm] = [storage.sql.exec.bind(storage.sql), storage.setAlarm.bind(storage)];
@@ -88,6 +100,10 @@ export class Ledger {
     this.real = new RealLedger(state, wrap(env));
   }
 
+  call(call) {
+    return this.real.call(call);
+  }
+
   async fetch(request) {
     if (request.url.endsWith("/rows")) return takeRows(this.id);
     if (!request.url.endsWith("/sql")) return this.real.fetch(request);
@@ -97,6 +113,21 @@ export class Ledger {
   async alarm() {
     await this.real.alarm();
     calls.rings = (calls.rings ?? 0) + 1;
+  }
+}
+
+/** A class that takes no RPC, as release 1's did not. */
+export class FetchOnlyLedger {
+  constructor(state, env) {
+    this.real = new RealLedger(state, wrap(env));
+  }
+
+  fetch(request) {
+    return this.real.fetch(request);
+  }
+
+  alarm() {
+    return this.real.alarm();
   }
 }
 

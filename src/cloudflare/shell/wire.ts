@@ -1,0 +1,50 @@
+// Answers to senders, and calls between the edge and a ledger. Bytes that Rust passes are a view of
+// its memory, and last only for the call.
+
+import { answer } from "./tasks.js";
+
+export interface LedgerStub extends Pick<Fetcher, "fetch"> {
+  call?(call: Uint8Array): Promise<string | Response>;
+}
+
+/** RPC makes more copies of a call than `fetch` does. */
+const RPC_BYTES = 1024 * 1024;
+/** Release 1's ledger has none, and nor may a class that wraps ours. */
+let hasRpc = true;
+
+/** Most answers have the headers of the one before, and a `Response` copies them quickest from these. */
+let last = { lines: "", headers: new Headers() };
+
+export function respond(status: number, lines: string, body?: string | Uint8Array): void {
+  if (lines !== last.lines) {
+    const [parts, headers] = [lines.split("\n"), new Headers()];
+    for (let at = 1; at < parts.length; at += 2) headers.append(parts[at - 1], parts[at]);
+    last = { lines, headers };
+  }
+  answer(new Response(body, { status, headers: last.headers }));
+}
+
+export function joined(line: Uint8Array, body: Uint8Array): Uint8Array {
+  const whole = new Uint8Array(line.length + body.length);
+  whole.set(line);
+  whole.set(body, line.length);
+  return whole;
+}
+
+export async function callLedger(ledger: LedgerStub, call: Uint8Array): Promise<string | Response> {
+  try {
+    if (hasRpc && ledger.call && call.length <= RPC_BYTES) return await ledger.call(call);
+  } catch (error) {
+    if (!(error instanceof TypeError && /\bRPC\b/.test(error.message))) throw error;
+    hasRpc = false;
+    // The stub may be broken, and Rust takes a new one for each try.
+    throw Object.assign(error, { retryable: true });
+  }
+  return ledger.fetch("https://ledger/", { method: "POST", body: call });
+}
+
+/** A `Response` streams, so RPC's limit on a message's size does not hold for it. */
+export function replyToEdge(status: number, line: string, body: Uint8Array): void {
+  const isShort = status === 200 && body.length === 0 && line.length <= RPC_BYTES;
+  answer(isShort ? line : new Response(joined(new TextEncoder().encode(line), body), { status }));
+}
