@@ -45,9 +45,7 @@ function buildWorker() {
 
 function bundleShell() {
   // In a Worker, a plain import of wasm gives the module.
-  const glue = readFileSync(`${BINDGEN}/index.js`, "utf8")
-    .replace("import source ", "import ")
-    .replaceAll(/(?<=from ['"])\.\/shell/g, `../../${SHELL}`);
+  const glue = readFileSync(`${BINDGEN}/index.js`, "utf8").replace("import source ", "import ");
   writeFileSync(`${BINDGEN}/index.js`, glue);
   buildSync({
     entryPoints: [`${SHELL}/index.ts`],

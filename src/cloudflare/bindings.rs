@@ -14,22 +14,12 @@ extern "C" {
     pub fn status(this: &Message) -> u16;
     #[wasm_bindgen(method, getter)]
     pub fn headers(this: &Message) -> Headers;
-    #[wasm_bindgen(method, getter)]
-    pub fn body(this: &Message) -> Option<Stream>;
     #[wasm_bindgen(method, catch)]
     pub fn bytes(this: &Message) -> Result<JsValue, JsValue>;
 
     pub type Headers;
     #[wasm_bindgen(method)]
     pub fn get(this: &Headers, name: &str) -> Option<String>;
-
-    pub type Stream;
-    #[wasm_bindgen(method, catch, js_name = getReader)]
-    pub fn get_reader(this: &Stream) -> Result<StreamReader, JsValue>;
-
-    pub type StreamReader;
-    #[wasm_bindgen(method)]
-    pub fn read(this: &StreamReader) -> JsValue;
 
     pub type AbortController;
     #[wasm_bindgen(constructor)]

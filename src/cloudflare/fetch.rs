@@ -55,10 +55,10 @@ impl<With> Fetch for Host<With> {
         let is_error_code =
             incoming.status >= 400 && length.is_some_and(|it: usize| it <= CODE_BYTES);
         if request.reply_limit > 0 {
-            incoming.body = Reader::streaming(reply).up_to(request.reply_limit).await?;
+            incoming.body = Reader::Streaming(reply).up_to(request.reply_limit).await?;
         } else if is_error_code {
             // The status is known, so a body that is slow or cut short may not change the outcome.
-            let body = self.within(CODE_PATIENCE_MS, Reader::streaming(reply).up_to(CODE_BYTES));
+            let body = self.within(CODE_PATIENCE_MS, Reader::Streaming(reply).up_to(CODE_BYTES));
             incoming.body = body.await.and_then(Result::ok).flatten();
         }
         Ok(incoming)

@@ -9,7 +9,7 @@ use super::{
     shell,
     tasks::{timer, wait},
 };
-use crate::host::{Alarm, Called, Fault, Kv, Ledgers, Queue, Result, Runtime, Workflows};
+use crate::host::{Alarm, Body, Called, Fault, Kv, Ledgers, Queue, Result, Runtime, Workflows};
 use hooksill_config::split_ledger;
 use hooksill_core::Hasher;
 use js_sys::JSON;
@@ -155,7 +155,7 @@ impl<With> Ledgers for Host<With> {
             Some(line) => (200, line.into()),
             None => {
                 let reply: Message = reply.unchecked_into();
-                (reply.status(), Reader::whole(reply).read_all().await?)
+                (reply.status(), Reader::Whole(reply).up_to(usize::MAX).await?.unwrap_or_default())
             }
         };
         let sent_body = Box::new(move || call.subarray(line.len() as u32, call.length()).to_vec());

@@ -73,7 +73,7 @@ pub fn fetch(task: u32, head: String, request: Message, env: JsValue, context: C
             let headers = Vec::from_iter(std::iter::from_fn(|| lines.next().zip(lines.next())));
             let head = Request { method, url, base, headers: &headers };
             let is_small = head.declared_length().is_some_and(|it| it <= SMALL_BODY_BYTES as u64);
-            let body = if is_small { Reader::whole(request) } else { Reader::streaming(request) };
+            let body = if is_small { Reader::Whole(request) } else { Reader::Streaming(request) };
             let (response, report) = routes::answer(&edge, &host, &head, body).await;
             respond(response);
             report

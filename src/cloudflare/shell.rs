@@ -1,10 +1,12 @@
 //! What `shell/` does for Rust. Each of these stands for several crossings into JavaScript.
+//!
+//! The paths lead there from the build's folder.
 
-use super::bindings::{KvNamespace, Producer, Storage, Stub};
+use super::bindings::{KvNamespace, Message, Producer, Storage, Stub};
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;
 
-#[wasm_bindgen(raw_module = "./shell/tasks.js")]
+#[wasm_bindgen(raw_module = "../../src/cloudflare/shell/tasks.js")]
 extern "C" {
     pub fn watch(wait: u32, promise: JsValue);
     #[wasm_bindgen(js_name = startTimer)]
@@ -16,7 +18,7 @@ extern "C" {
     pub fn finish();
 }
 
-#[wasm_bindgen(raw_module = "./shell/services.js")]
+#[wasm_bindgen(raw_module = "../../src/cloudflare/shell/services.js")]
 extern "C" {
     #[wasm_bindgen(catch, js_name = putMark)]
     pub fn put_mark(
@@ -39,7 +41,7 @@ extern "C" {
     pub fn query(storage: &Storage, statement: &str, parameters: &Array) -> Result<Array, JsValue>;
 }
 
-#[wasm_bindgen(raw_module = "./shell/wire.js")]
+#[wasm_bindgen(raw_module = "../../src/cloudflare/shell/wire.js")]
 extern "C" {
     /// `headers` are names and values, a line each.
     #[wasm_bindgen(catch)]
@@ -50,6 +52,17 @@ extern "C" {
     pub fn call_ledger(ledger: &Stub, call: &Uint8Array) -> JsValue;
     #[wasm_bindgen(js_name = replyToEdge)]
     pub fn reply_to_edge(status: u16, line: &str, body: &[u8]);
+}
+
+#[wasm_bindgen(raw_module = "../../src/cloudflare/shell/pages.js")]
+extern "C" {
+    pub type Pages;
+    #[wasm_bindgen(constructor, catch)]
+    pub fn new(message: &Message) -> Result<Pages, JsValue>;
+    #[wasm_bindgen(method)]
+    pub fn receive(this: &Pages) -> JsValue;
+    #[wasm_bindgen(method, js_name = copyTo)]
+    pub fn copy_to(this: &Pages, bytes: &mut [u8]);
 }
 
 #[wasm_bindgen]

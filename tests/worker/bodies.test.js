@@ -224,13 +224,15 @@ test("a body that comes a byte at a time takes no more memory than its size", as
   assert.equal((await worker.message(headers["webhook-id"])).body, body);
 });
 
-test("Web Crypto and wasm agree with standardwebhooks where one takes over from the other", async (t) => {
-  const worker = await startWorker(t, { usher: { max_body_bytes: 9 * MIB } });
-  const signedBefore = `${standard({}).id}.1234567890.`.length;
-  for (const size of [16_383, 16_384, 8 * MIB - 1, 8 * MIB]) {
-    const delivery = standard({ body: randomBytes(size - signedBefore) });
-    assert.equal(await worker.send("usher", delivery), "200 accepted");
-    delivery.body[100] ^= 1;
-    assert.equal(await worker.send("usher", delivery), "401 signature_mismatch");
+test("node:crypto and wasm agree with standardwebhooks where one takes over from the other", async (t) => {
+  // The earlier date has no `node:crypto`.
+  for (const date of [undefined, "2025-01-01"]) {
+    const worker = await startWorker(t, { usher: {} }, { date });
+    for (const size of [4095, 4096, 96 * 1024, 224 * 1024, MIB]) {
+      const delivery = standard({ body: randomBytes(size) });
+      assert.equal(await worker.send("usher", delivery), "200 accepted");
+      delivery.body[100] ^= 1;
+      assert.equal(await worker.send("usher", delivery), "401 signature_mismatch");
+    }
   }
 });

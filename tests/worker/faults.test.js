@@ -114,3 +114,16 @@ test("old bodies and ids are pruned, and a sequence is never used again", async 
     [1, 2],
   );
 });
+
+test("after a panic the wasm starts anew, and what was stored is handed on", async (t) => {
+  const worker = await startWorker(t, SOURCES);
+  const [before, after] = [standard({}), standard({})];
+  await worker.faults({ queue: "fail" });
+  assert.equal(await worker.send("usher", before), "200 accepted");
+  await worker.faults({ panic: true, queue: "fail" });
+  await worker.request("/hooks/usher", { method: "POST", ...after });
+  await until(() => worker.lines.some((line) => line.includes("a panic")));
+  await worker.faults({});
+  assert.match(await worker.send("usher", after), /^200/);
+  await Promise.all([before, after].map(({ id }) => worker.message(id)));
+});

@@ -26,7 +26,12 @@ let current: Task;
  */
 export function start<T>(begin: (id: number) => void, context?: ExecutionContext): Promise<T> {
   return new Promise((resolve, reject) => {
-    const task: Task = { id: (lastId = (lastId + 1) >>> 0), instance, answer: resolve, fail: reject };
+    const task: Task = {
+      id: (lastId = (lastId + 1) >>> 0),
+      instance,
+      answer: resolve,
+      fail: reject,
+    };
     context?.waitUntil(new Promise((end) => (task.finish = end)));
     enter(task, begin);
   });

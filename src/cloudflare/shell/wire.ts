@@ -7,8 +7,8 @@ export interface LedgerStub extends Pick<Fetcher, "fetch"> {
   call?(call: Uint8Array): Promise<string | Response>;
 }
 
-/** RPC makes more copies of a call than `fetch` does. */
-const RPC_BYTES = 1024 * 1024;
+/** RPC is quicker than `fetch`, but holds more copies of a call, and takes 32 MiB at most. */
+const RPC_BYTES = 8 * 1024 * 1024;
 /** Release 1's ledger has none, and nor may a class that wraps ours. */
 let hasRpc = true;
 
