@@ -1,10 +1,11 @@
 //! Real SQLite behind the `Sql` trait, with the limits of a Durable Object.
 
-use crate::world::{Call, Host, Mishap};
+use crate::world::{Call, Host, Mishap, Sabotage};
 use hooksill_worker::host::{Cell, Fault, Result, Row, Sql};
 use rusqlite::{params_from_iter, types::ValueRef};
-use std::rc::Rc;
+use std::{borrow::Cow, rc::Rc};
 
+const PAGE_BYTES: u64 = 4096;
 const MAX_ROW_BYTES: usize = 2_000_000;
 
 impl Sql for Host {
@@ -17,27 +18,46 @@ impl Sql for Host {
         if mishap == Some(Mishap::FailBefore) || (grows && self.mishap(Call::Grow).is_some()) {
             return Err(Fault("SQLITE_FULL".into()));
         }
-        let mut prepared = self.database.prepare_cached(statement).unwrap();
+        let mut prepared = self.database.prepare_cached(&sabotaged(self, statement)).unwrap();
         let columns: Rc<[String]> = prepared.column_names().map(String::from).collect();
         let rows = prepared.query_map(params_from_iter(parameters.iter().map(to_sqlite)), |row| {
             let cells = (0..columns.len()).map(|column| from_sqlite(row.get_ref_unwrap(column)));
             Ok(Row { columns: columns.clone(), cells: cells.collect() })
         });
-        let rows = rows.unwrap().map(|row| row.unwrap()).collect();
+        let rows = rows.unwrap().collect::<Result<_, _>>().map_err(|error| {
+            assert!(self.garble.borrow().is_some(), "{statement}: {error}");
+            Fault(error.to_string())
+        })?;
         if mishap.is_some() { Err(Fault("lost the result".into())) } else { Ok(rows) }
     }
 
     fn size(&self) -> u64 {
-        let size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
-        self.database.query_row(size, [], |row| row.get::<_, i64>(0)).unwrap() as u64
+        let pages = self.database.pragma_query_value(None, "page_count", |row| row.get(0));
+        pages.map(|pages: i64| pages as u64 * PAGE_BYTES).unwrap()
     }
 
     fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.database.execute_batch("SAVEPOINT work").unwrap();
+        let run = |statement| self.database.prepare_cached(statement).unwrap().execute([]).unwrap();
+        run("SAVEPOINT work");
         let result = work();
-        let end = if result.is_ok() { "RELEASE work" } else { "ROLLBACK TO work; RELEASE work" };
-        self.database.execute_batch(end).unwrap();
+        if result.is_err() {
+            run("ROLLBACK TO work");
+        }
+        run("RELEASE work");
         result
+    }
+}
+
+fn sabotaged<'a>(host: &Host, statement: &'a str) -> Cow<'a, str> {
+    match host.sabotage.get() {
+        // The open events are those that the cursor has passed, and that are not yet handed over.
+        Some(Sabotage::CursorBeforeHandOver) if statement.starts_with("INSERT INTO journal") => {
+            statement.replace("?4", r#"replace(?4, '"open"', '"forgotten"')"#).into()
+        }
+        Some(Sabotage::PrunePastSlow) if statement.starts_with("UPDATE log SET has_body = 0") => {
+            statement.replace("IN (SELECT value", "<= (SELECT max(value)").into()
+        }
+        _ => statement.into(),
     }
 }
 

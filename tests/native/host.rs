@@ -1,13 +1,13 @@
 //! Cloudflare's services as its documentation describes them, faults included.
 
-use crate::world::{Call, Host, Mishap, Reaction, SECRET, SOURCE, Sabotage};
-use hooksill_core::Hasher;
+use crate::world::{Call, Host, Mishap, NEIGHBOUR, Reaction, SECRET, SOURCE, Sabotage, secret_of};
+use hooksill_core::{Hasher, timestamp::parse_any};
 use hooksill_worker::host::{
     Alarm, Called, Fault, Fetch, Incoming, Kv, Ledgers, Outgoing, Queue, Result, Runtime, SECOND,
     Tenants, Workflows,
 };
 use serde_json::{Value, json};
-use std::{borrow::Cow, future::pending, rc::Rc, time::Duration};
+use std::{future::pending, rc::Rc, time::Duration};
 use tokio::task::spawn_local;
 
 const EPOCH: i64 = 1_800_000_000_000;
@@ -58,6 +58,18 @@ impl Host {
         .await
     }
 
+    /// Sursa's, oldest first.
+    fn feed_page(&self, url: &str) -> String {
+        let query = form_urlencoded::parse(url.split_once('?').unwrap().1.as_bytes());
+        let value = |wanted| query.clone().find(|(name, _)| name == wanted).map(|(_, value)| value);
+        let number = |name| value(name).map(|text| text.parse::<usize>().unwrap());
+        let (feed, since) = (self.feed.borrow(), parse_any(&value("created_since").unwrap()));
+        let start = number("cursor").unwrap_or(feed.partition_point(|(at, _)| Some(*at) < since));
+        let end = feed.len().min(start + number("limit").unwrap());
+        let data = Vec::from_iter(feed[start..end].iter().map(|(_, body)| &**body)).join(",");
+        format!(r#"{{"data":[{data}],"has_more":{},"next_cursor":"{end}"}}"#, end < feed.len())
+    }
+
     async fn travel(&self) {
         if self.mishap(Call::Restart).is_some() {
             self.restart_ledger();
@@ -104,7 +116,8 @@ impl hooksill_config::Env for Host {
         } else if name == "ALERT_URL" {
             self.alert_status.get().map(|_| ALERT_URL.into())
         } else {
-            (name.ends_with("SECRET") || name == "ADMIN_TOKEN").then(|| SECRET.into())
+            (name.ends_with("SECRET") || name.ends_with("API_KEY") || name == "ADMIN_TOKEN")
+                .then(|| SECRET.into())
         }
     }
 
@@ -131,11 +144,7 @@ impl Runtime for Host {
     }
 }
 
-impl Hasher for Host {
-    async fn hmac_sha256(&self, _: &[u8], _: &[Cow<'_, [u8]>]) -> Option<Vec<u8>> {
-        None
-    }
-}
+impl Hasher for Host {}
 
 impl Kv for Host {
     async fn contains(&self, key: &str) -> Result<bool> {
@@ -163,9 +172,9 @@ impl Tenants for Host {
         true
     }
 
-    async fn tenant(&self, _: &str) -> Result<Option<String>> {
-        self.remote(Call::KvGet, async { Ok(Some(json!({ "secrets": [SECRET] }).to_string())) })
-            .await
+    async fn tenant(&self, key: &str) -> Result<Option<String>> {
+        let tenant = json!({ "secrets": [secret_of(key.rsplit('/').next())] });
+        self.remote(Call::KvGet, async { Ok(Some(tenant.to_string())) }).await
     }
 
     async fn put_tenant(&self, _: &str, _: &str, _: &str) -> Result<()> {
@@ -204,14 +213,21 @@ impl Workflows for Host {
 impl Ledgers for Host {
     async fn call(&self, ledger: &str, line: String, body: Vec<u8>) -> Result<Called> {
         if ledger != SOURCE {
-            return Box::pin(self.directory().call(SOURCE, line, body)).await;
+            let other = if ledger == NEIGHBOUR { self.neighbour() } else { self.directory() };
+            return Box::pin(other.call(SOURCE, line, body)).await;
         }
         let is_admit = line.contains("Admit");
-        let (host, call) = (self.clone(), [line.as_bytes(), &body].concat());
+        let (host, mut call) = (self.clone(), [line.as_bytes(), &body].concat());
+        self.garble.borrow().iter().for_each(|garble| garble(&mut call, false));
         let answer = async move |ledger: &hooksill_worker::ledger::Ledger<Host>| {
+            if let Some(answer) = host.stand_in.get() {
+                let status = answer(&host, &line, &body);
+                return Called { status, reply: Vec::new(), sent_body: Box::new(|| body) };
+            }
             let reply = ledger.handle(&call).await;
             host.start_work();
-            let (status, reply) = (reply.status, [reply.line.as_bytes(), &reply.body].concat());
+            let (status, mut reply) = (reply.status, [reply.line.as_bytes(), &reply.body].concat());
+            host.garble.borrow().iter().for_each(|garble| garble(&mut reply, true));
             Called { status, reply, sent_body: Box::new(|| body) }
         };
         let reset = |_| Fault("the ledger was reset".into());
@@ -240,13 +256,17 @@ impl Fetch for Host {
             self.alerts.borrow_mut().extend((status == 200).then_some(alert));
             return Ok(Incoming { status, retry_after: None, body: None });
         }
-        let header =
-            |wanted| request.headers.iter().find(|(name, _)| name == wanted).unwrap().1.as_str();
-        let named = request.headers.iter().find(|(name, _)| name == "hooksill-destination");
+        if request.body.is_none() {
+            let page = self.remote(Call::Feed, async { Ok(self.feed_page(request.url)) }).await?;
+            return Ok(Incoming { status: 200, retry_after: None, body: Some(page.into()) });
+        }
+        let optional = |wanted| request.headers.iter().find(|it| it.0 == wanted).map(|it| &*it.1);
+        let header = |wanted| optional(wanted).unwrap();
         let event = json!({
             "id": header("hooksill-id"),
             "idempotencyKey": header("webhook-id"),
-            "destination": named.map_or("default", |(_, name)| name),
+            "destination": optional("hooksill-destination").unwrap_or("default"),
+            "tenant": optional("hooksill-tenant"),
             "origin": header("hooksill-origin"),
             "sequence": header("hooksill-sequence").parse::<i64>().unwrap(),
             "body": str::from_utf8(request.body.as_ref().unwrap()).unwrap(),

@@ -10,7 +10,6 @@ mod host;
 mod ledger;
 mod routing;
 mod search;
-mod senders;
 mod simulation;
 mod upgrade;
 mod world;

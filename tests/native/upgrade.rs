@@ -15,7 +15,7 @@ pub fn release_1_ledger(host: &Host, events: usize) {
         "{RECORDED}
         DELETE FROM events; DELETE FROM bodies; DELETE FROM sqlite_sequence;
         UPDATE meta SET value = json_set(value, '$.source', 'shop') WHERE name = 'notes';
-        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {events})
+        WITH RECURSIVE n(i) AS (SELECT 1 WHERE {events} UNION ALL SELECT i + 1 FROM n WHERE i < {events})
         INSERT INTO events (key, id, type, received_at, headers, origin, size, token, stale, lane)
         SELECT i, char(97 + i % 3) || i, 'old', {now} - {events} + i, '{{}}', 'delivery', 1, '', 0,
             char(97 + i % 3) FROM n;

@@ -1,5 +1,6 @@
-//! One source's Worker, ledger and storage, with faults drawn from a seed.
+//! A Worker, a source's ledger and its storage, with faults drawn from a seed.
 
+use base64::{Engine, engine::general_purpose::STANDARD};
 use hooksill_core::{Draft, Sender, sign};
 use hooksill_worker::{
     edge::{Edge, cron},
@@ -7,7 +8,7 @@ use hooksill_worker::{
     ledger::Ledger,
     routes,
 };
-use rusqlite::Connection;
+use rusqlite::{Connection, config::DbConfig};
 use serde_json::{Value, json};
 use std::{
     cell::{Cell, OnceCell, RefCell},
@@ -24,6 +25,7 @@ pub const SECRET: &str = "whsec_YSBtYWRlLXVwIGtleSBmb3IgdGVzdHM=";
 pub const BACKEND: &str = "https://backend.test";
 pub const MINUTE: u64 = 60_000;
 pub const SOURCE: &str = "shop";
+pub const NEIGHBOUR: &str = "other";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Call {
@@ -36,6 +38,7 @@ pub enum Call {
     /// A statement that needs more storage.
     Grow,
     Backend,
+    Feed,
     /// The alarm: it is lost if it fails before, rings twice if it fails after, and is late if it hangs.
     Ring,
     /// The ledger restarts while some call is under way.
@@ -47,6 +50,9 @@ pub enum Call {
 pub enum Sabotage {
     MarkBeforeStoring,
     AnswerBeforeCommit,
+    CursorBeforeHandOver,
+    /// It prunes all up to the newest finished event, whatever another destination is owed.
+    PrunePastSlow,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -67,6 +73,10 @@ pub enum Reaction {
     Hang,
 }
 
+/// Gives the status of the reply to a line and a body.
+type StandIn = fn(&Host, &str, &[u8]) -> u16;
+/// Changes a call to the ledger, or with `true` its reply.
+type Garble = Box<dyn Fn(&mut Vec<u8>, bool)>;
 type React = Box<dyn Fn(&Value) -> Reaction>;
 
 pub struct World {
@@ -84,12 +94,18 @@ pub struct World {
     /// The alerts that were taken. `ALERT_URL` is set if it has a status to answer with.
     pub alerts: RefCell<Vec<Value>>,
     pub alert_status: Cell<Option<u16>>,
-    /// Whom deliveries are for, or empty. Every name is a tenant, with the one secret.
+    /// Whom deliveries are for, or empty. Every name is a tenant.
     pub tenant: RefCell<String>,
     /// Each open connection of the ledger holds a clone.
     pub connections: RefCell<Rc<()>>,
     pub alarm: Cell<Option<i64>>,
     pub alarms_set: Cell<usize>,
+    /// What the sender's feed lists, with the times.
+    pub feed: RefCell<Vec<(i64, String)>>,
+    /// Answers in the ledger's place.
+    pub stand_in: Cell<Option<StandIn>>,
+    /// For the fuzzer.
+    pub garble: RefCell<Option<Garble>>,
     pub logs: RefCell<Vec<String>>,
     pub started: Instant,
     seed: Cell<u64>,
@@ -97,6 +113,8 @@ pub struct World {
     ledger: RefCell<Option<Rc<Ledger<Host>>>>,
     ledger_tasks: RefCell<Vec<AbortHandle>>,
     directory: OnceCell<Host>,
+    neighbour: OnceCell<Host>,
+    is_neighbour: Cell<bool>,
 }
 
 #[derive(Clone)]
@@ -117,7 +135,7 @@ pub fn run<T>(seed: u64, settings: Value, story: impl AsyncFnOnce(Host) -> T) ->
     LocalSet::new().block_on(&runtime.unwrap(), async {
         let host = Host::new(seed, settings, Instant::now());
         let result = story(host.clone()).await;
-        host.directory.get().into_iter().chain([&host]).for_each(Host::restart_ledger);
+        host.end();
         result
     })
 }
@@ -126,6 +144,8 @@ impl Host {
     fn new(seed: u64, settings: Value, started: Instant) -> Self {
         let database = Connection::open_in_memory().unwrap();
         database.set_prepared_statement_cache_capacity(128);
+        // Otherwise a statement with `LIMIT ?` is compiled anew each time.
+        database.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).unwrap();
         Self(Rc::new(World {
             settings: settings.into(),
             faults: Default::default(),
@@ -141,6 +161,9 @@ impl Host {
             connections: Default::default(),
             alarm: Default::default(),
             alarms_set: Default::default(),
+            feed: Default::default(),
+            stand_in: Default::default(),
+            garble: Default::default(),
             logs: Default::default(),
             started,
             seed: seed.into(),
@@ -148,12 +171,37 @@ impl Host {
             ledger: Default::default(),
             ledger_tasks: Default::default(),
             directory: Default::default(),
+            neighbour: Default::default(),
+            is_neighbour: Default::default(),
         }))
     }
 
     /// The directory has a database and an alarm of its own, and no faults.
     pub fn directory(&self) -> &Self {
         self.directory.get_or_init(|| Self::new(0, Value::Null, self.started))
+    }
+
+    /// Adds a second source, whose ledger has no faults either.
+    pub fn neighbour(&self) -> &Self {
+        self.neighbour.get_or_init(|| {
+            let neighbour = Self::new(0, Value::Null, self.started);
+            neighbour.is_neighbour.set(true);
+            neighbour.directory.get_or_init(|| self.directory().clone());
+            neighbour
+        })
+    }
+
+    /// A ledger holds its host, so neither is freed until this.
+    fn end(&self) {
+        self.restart_ledger();
+        [&self.directory, &self.neighbour]
+            .into_iter()
+            .filter_map(OnceCell::get)
+            .for_each(Self::end);
+    }
+
+    pub fn pick<T: Clone>(&self, choices: &[T]) -> T {
+        choices[self.below(choices.len() as u64) as usize].clone()
     }
 
     /// SplitMix64.
@@ -279,13 +327,17 @@ impl Host {
     pub async fn deliver(&self, id: &str, body: &[u8]) -> Response {
         let sender = Sender::describe(&self.settings.borrow()["sender"]).unwrap();
         let draft = Draft { body, id, timestamp: self.now(), url: None, endpoint_id: None };
-        let signed = sign(&sender, SECRET, &draft).unwrap();
+        let signed = sign(&sender, &secret_of(Some(&self.tenant.borrow())), &draft).unwrap();
         self.post(&signed.header_pairs(), body).await
     }
 
     pub async fn post(&self, headers: &[(&str, &str)], body: &[u8]) -> Response {
-        let tenant = self.tenant.borrow().clone();
-        let url = format!("https://worker.test/hooks/shop/{tenant}");
+        let path = format!("{SOURCE}/{}", self.tenant.borrow());
+        self.post_to(&path, headers, body).await
+    }
+
+    pub async fn post_to(&self, path: &str, headers: &[(&str, &str)], body: &[u8]) -> Response {
+        let url = format!("https://worker.test/hooks/{path}");
         let request = Request { method: "POST", url: &url, base: "", headers };
         let (edge, host) = (self.edge(), self.clone());
         let (response, report) = routes::answer(&edge, self, &request, Whole(body, false)).await;
@@ -313,8 +365,17 @@ impl Host {
 
     pub fn sources(&self) -> Value {
         let settings = self.settings.borrow();
-        if settings.is_null() { json!({}) } else { json!({ SOURCE: *settings }) }
+        let mut sources = if settings.is_null() { json!({}) } else { json!({ SOURCE: *settings }) };
+        if self.is_neighbour.get() || self.neighbour.get().is_some() {
+            sources[NEIGHBOUR] = json!({ "sender": "usher" });
+        }
+        sources
     }
+}
+
+pub fn secret_of(tenant: Option<&str>) -> String {
+    let own = |name| format!("whsec_{}", STANDARD.encode(format!("a made-up key for {name}")));
+    tenant.filter(|name| !name.is_empty()).map_or(SECRET.into(), own)
 }
 
 pub fn body(id: &str) -> String {

@@ -1,0 +1,112 @@
+//! What must hold once a run has settled. The numbers are those of the promises.
+
+use super::{forger, story::Story};
+use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet};
+
+pub const LOST: &str = "2: an acknowledged event was lost";
+
+pub async fn judge(story: &Story) {
+    let host = &story.host;
+    let (listed, health) = match story.plan.is_kv {
+        true => (Vec::new(), Value::Null),
+        false => (host.events("").await, host.admin("GET /").await),
+    };
+    hand_overs(story);
+    nothing_lost(story, &listed);
+    if !story.plan.is_kv {
+        books(story, &listed, &health);
+    }
+    forger::judge_samples(story).await;
+    let is_missing = |line: &String| line.contains("is incomplete") || line.contains("is missing");
+    story.check(!host.logs.borrow().iter().any(is_missing), "2: pruning took a waiting event");
+
+    let again = story.events.iter().map(|event| event.accepted.get().saturating_sub(1)).sum();
+    story.check(story.plan.is_kv || again == 0, "3: an event was accepted twice");
+    story.count("admitted again", again);
+    story.count("acknowledged", story.events.iter().filter_map(|it| it.stored_at.get()).count());
+}
+
+fn hand_overs(story: &Story) {
+    let (deploys, handed_on) = (story.deploys.borrow(), story.host.handed_on.borrow());
+    let (mut admissions, mut last_with_key) = (BTreeMap::new(), BTreeMap::new());
+    for shown in handed_on.iter() {
+        let found = story.number_of(shown).map(|number| (number, &story.events[number]));
+        let Some((number, event)) = found.filter(|(_, it)| shown["body"] == **it.body.borrow())
+        else {
+            return story.check(false, "1: what was handed on is not what the sender sent");
+        };
+        let (to, sequence) = (shown["destination"].as_str().unwrap(), shown["sequence"].as_i64());
+        let is_replay = shown["origin"] == "replay";
+
+        // A replay as new adds to the key.
+        let (key, added) = shown["idempotencyKey"].as_str().unwrap().split_at(64);
+        let first = *admissions.entry(number).or_insert((key, sequence));
+        story.check(first == (key, sequence), "3: an event was admitted twice");
+        let may_be_new = is_replay && story.replayed_as_new.get();
+        story.check(added.is_empty() || may_be_new, "3: an idempotency key changed");
+
+        let wants = |(_, settings): &(_, Value)| {
+            to == "default" || settings["to"].get(to).is_some_and(|to| event.passes(to))
+        };
+        story.check(deploys.iter().any(wants), "a destination got what it did not want");
+        // A call that was under way cannot be taken back.
+        let is_gone = event.erased_at.get().is_some_and(|at| shown["at"].as_i64() > Some(at + 20));
+        story.check(!is_gone, "an erased event was handed on");
+
+        let (_, last) = &deploys[deploys.len() - 1];
+        let order = &if to == "default" { last } else { &last["to"][to] }["order"];
+        if !order.is_null() && !is_replay {
+            let key = (to, event.tenant, (order != "arrival").then_some(event.customer));
+            story.check(
+                last_with_key.insert(key, sequence).flatten() <= sequence,
+                "an event overtook",
+            );
+        }
+    }
+    let keys = BTreeSet::from_iter(admissions.values().map(|(key, _)| key));
+    story.check(keys.len() == admissions.len(), "3: two events had one key");
+}
+
+fn nothing_lost(story: &Story, listed: &[Value]) {
+    let taken = story.taken();
+    let kept = listed.iter().filter(|shown| shown["hasBody"] == true);
+    let kept = BTreeMap::from_iter(kept.map(|shown| (story.number_of(shown), shown)));
+    for (number, event) in story.events.iter().enumerate() {
+        let shown = kept.get(&Some(number));
+        story.check(shown.is_none() || event.erased_at.get().is_none(), "an erased body was kept");
+        let is_promised = event.stored_at.get().is_some() || story.plan.has_feed;
+        for to in
+            story.owed_to(event).into_iter().filter(|_| is_promised && !event.is_given_up.get())
+        {
+            let state = shown.and_then(|it| it["destinations"][&to]["state"].as_str());
+            story.check(
+                matches!(state, Some("dead" | "waiting")) || taken.contains_key(&(number, to)),
+                LOST,
+            );
+        }
+    }
+    story.count("from a feed", listed.iter().filter(|shown| shown["origin"] == "feed").count());
+}
+
+/// The counts and the problems agree with the events.
+fn books(story: &Story, listed: &[Value], health: &Value) {
+    let ledger = &health["ledger"];
+    for (name, to) in ledger["destinations"].as_object().unwrap() {
+        let states = listed.iter().map(|shown| &shown["destinations"][name]["state"]);
+        story.check(counts(states) == to["counts"], "the counts drifted");
+    }
+    let all = counts(listed.iter().map(|shown| &shown["state"]));
+    story.check(all == ledger["counts"], "the counts drifted");
+    story.check(all["waiting"] == 0, "2: an event waits for ever");
+    story.count("dead", all["dead"].as_u64().unwrap() as usize);
+
+    let has = |code| health["problems"].as_array().unwrap().iter().any(|it| it["code"] == code);
+    story.check(has("dead_events") == (all["dead"] != 0), "7: dead events did not show");
+    story.check(!has("backlog") && !has("orphaned"), "7: a problem outlasted its cause");
+}
+
+fn counts<'a>(states: impl Iterator<Item = &'a Value> + Clone) -> Value {
+    let count = |state| (state, states.clone().filter(|other| *other == state).count());
+    Value::from_iter(["waiting", "delivered", "dead"].map(count))
+}

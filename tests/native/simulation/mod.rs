@@ -1,0 +1,122 @@
+//! The seven promises, checked over seeded runs. `DELIVERIES` says how long to go on, and `SEED`
+//! runs one again.
+
+mod forger;
+mod judge;
+mod operator;
+mod release_1;
+mod senders;
+mod settings;
+mod stories;
+mod story;
+mod weather;
+
+use crate::world::{Sabotage, run};
+use std::{
+    collections::BTreeSet,
+    io::Write,
+    panic::catch_unwind,
+    sync::{
+        Mutex,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    thread,
+};
+use story::{Counts, Story};
+
+#[derive(Default)]
+struct Report {
+    counts: Counts,
+    /// With the seed of each.
+    broken: BTreeSet<(u64, &'static str)>,
+}
+
+fn simulate(seed: u64, is_kv: bool, sabotage: Option<Sabotage>) -> Report {
+    let told = catch_unwind(|| {
+        run(seed, serde_json::Value::Null, async |host| {
+            host.sabotage.set(sabotage);
+            let story = Story::new(host, seed, is_kv);
+            stories::tell(&story).await;
+            judge::judge(&story).await;
+            (story.counts.take(), story.broken.take())
+        })
+    });
+    let (counts, broken) = told.unwrap_or_else(|_| (Counts::new(), ["it panicked"].into()));
+    Report { counts, broken: broken.into_iter().map(|promise| (seed, promise)).collect() }
+}
+
+/// Runs seeds on every core, until `deliveries` have been made or a promise breaks.
+fn simulate_many(deliveries: usize, is_kv: bool) -> Report {
+    if let Some(seed) = setting("SEED") {
+        return simulate(seed as u64, is_kv, None);
+    }
+    let (seeds, total) = (AtomicU64::new(1), Mutex::new(Report::default()));
+    let work = || {
+        loop {
+            let Report { counts, broken } = simulate(seeds.fetch_add(1, Relaxed), is_kv, None);
+            let mut total = total.lock().unwrap();
+            for (name, count) in counts.into_iter().chain([("seeds", 1)]) {
+                *total.counts.entry(name).or_default() += count;
+            }
+            total.broken.extend(broken);
+            if !total.broken.is_empty() || total.counts["deliveries"] >= deliveries {
+                return;
+            }
+        }
+    };
+    thread::scope(|scope| {
+        (0..thread::available_parallelism().unwrap().get()).for_each(|_| drop(scope.spawn(work)))
+    });
+    total.into_inner().unwrap()
+}
+
+fn setting(name: &str) -> Option<usize> {
+    std::env::var(name).ok().map(|number| number.parse().unwrap())
+}
+
+fn holds(deliveries: usize, is_kv: bool, must_happen: &[&str]) {
+    let Report { counts, broken } = simulate_many(deliveries, is_kv);
+    // Unlike `eprintln!`, this shows although the test passes.
+    writeln!(std::io::stderr(), "{}: {counts:?}", if is_kv { "kv" } else { "exact" }).unwrap();
+    assert!(broken.is_empty(), "run one again with SEED=<number>: {broken:?}");
+    for name in must_happen.iter().filter(|_| setting("SEED").is_none()) {
+        assert!(counts.get(name).is_some_and(|count| *count > 0), "none were {name}");
+    }
+}
+
+fn deliveries() -> usize {
+    setting("DELIVERIES").unwrap_or(12_000)
+}
+
+#[test]
+fn the_promises_hold() {
+    let must_happen = [
+        "acknowledged",
+        "dead",
+        "erased",
+        "explained",
+        "forged",
+        "from a feed",
+        "ignored",
+        "replayed",
+        "seen in trouble",
+        "timed",
+        "upgraded",
+    ];
+    holds(deliveries(), false, &must_happen);
+}
+
+#[test]
+fn kv_mode_loses_nothing_but_lets_duplicates_through() {
+    holds(deliveries() / 10, true, &["acknowledged", "admitted again"]);
+}
+
+#[test]
+fn the_checks_catch_a_worker_that_cuts_corners() {
+    use Sabotage::*;
+    for sabotage in [MarkBeforeStoring, AnswerBeforeCommit, CursorBeforeHandOver, PrunePastSlow] {
+        let is_loss = |(_, promise): &(_, &str)| *promise == judge::LOST;
+        let loses = |seed| simulate(seed, false, Some(sabotage)).broken.iter().any(is_loss);
+        assert!((1..100).any(loses), "{sabotage:?}");
+    }
+}

@@ -1,0 +1,70 @@
+//! A stand-in for release 1's ledger, on its recorded tables and in its protocol, until an upgrade.
+
+use super::story::Story;
+use crate::{
+    upgrade::release_1_ledger,
+    world::{Host, MINUTE},
+};
+use hooksill_worker::host::{Alarm, Runtime};
+use rusqlite::OptionalExtension;
+use serde_json::{Value, json};
+
+pub fn install(host: &Host) {
+    release_1_ledger(host, 0);
+    let start =
+        "UPDATE meta SET value = json_set(value, '$.feed.checkpoint', ?) WHERE name = 'notes'";
+    host.database.execute(start, [host.now()]).unwrap();
+    host.stand_in.set(Some(answer));
+}
+
+/// Its outbox works, or is stalled, until the new code takes over.
+pub async fn run_until_upgrade(story: &Story) {
+    let host = &story.host;
+    let per_minute = host.below(12);
+    for _ in 0..host.below(25) {
+        host.sleep(MINUTE).await;
+        (0..per_minute).for_each(|_| hand_on_oldest(host));
+    }
+    host.stand_in.set(None);
+    story.count("upgraded", host.count("events") as usize);
+    // Release 1 leaves an alarm for what waits.
+    while host
+        .within(MINUTE, host.set_alarm(host.now() + 10_000))
+        .await
+        .is_none_or(|set| set.is_err())
+    {}
+}
+
+fn answer(host: &Host, line: &str, body: &[u8]) -> u16 {
+    let call: Value = serde_json::from_str(line).unwrap();
+    let Value::Object(event) = &call[1]["Admit"]["event"] else {
+        return if call[1] == "Wake" { 200 } else { 500 };
+    };
+    let insert =
+        "INSERT INTO events (key, id, type, received_at, headers, origin, size, token, stale, lane)
+        VALUES (?1 ->> 'key', ?1 ->> 'id', ?1 ->> 'kind', ?1 ->> 'received_at', ?1 -> 'headers',
+            'delivery', ?2, '', 0, ?3)
+        ON CONFLICT DO NOTHING";
+    let cells = (event["facts"].to_string(), body.len() as i64, event["standing"]["lane"].as_str());
+    if host.database.execute(insert, cells).unwrap() == 0 {
+        return 208;
+    }
+    let insert = "INSERT INTO bodies SELECT max(sequence) * 32, ? FROM events";
+    host.database.execute(insert, [body]).unwrap();
+    201
+}
+
+fn hand_on_oldest(host: &Host) {
+    let state = if host.below(10) == 0 { "dead" } else { "delivered" };
+    let settle = "UPDATE events SET state = ?, tries = 1, due_at = NULL, settled_at = ?
+        WHERE sequence = (SELECT min(sequence) FROM events WHERE state = 'waiting')
+        RETURNING sequence, id, key, (SELECT CAST(bytes AS TEXT) FROM bodies WHERE part = sequence * 32)";
+    let settled = host.database.query_row(settle, (state, host.now()), |row| {
+        let text = |column| row.get_unwrap::<_, String>(column);
+        Ok(json!({
+            "sequence": row.get::<_, i64>(0)?, "id": text(1), "idempotencyKey": text(2),
+            "body": text(3), "destination": "default", "origin": "delivery", "at": host.now(),
+        }))
+    });
+    host.handed_on.borrow_mut().extend(settled.optional().unwrap().filter(|_| state != "dead"));
+}

@@ -1,0 +1,110 @@
+//! What a seed's run is about, and the settings that its source goes through.
+
+use crate::world::{BACKEND, Host};
+use serde_json::{Value, json};
+
+pub struct Plan {
+    pub sender: &'static str,
+    pub tenants: &'static [Option<&'static str>],
+    pub events: usize,
+    pub is_kv: bool,
+    /// Cloudflare works, and one thing of the user's does not.
+    pub is_calm: bool,
+    pub has_feed: bool,
+    pub has_forger: bool,
+    /// It starts with a ledger of release 1.
+    pub upgrades: bool,
+    /// Only then is there a cron, so that in other runs none can hide an alarm that was not set.
+    pub loses_alarms: bool,
+    /// An outage outlasts `dedupe_days`. One such run takes as long as a hundred others.
+    pub is_long: bool,
+    /// The keys of the destination `default`, if there is one.
+    default: Option<Value>,
+    has_others: bool,
+    /// With none, pruning meets more; with one, replaying and erasing do.
+    keep_days: u64,
+}
+
+impl Plan {
+    pub fn new(host: &Host, seed: u64, is_kv: bool) -> Self {
+        let sender = ["sursa", "feeder", "usher"][seed as usize % 3];
+        let is_calm = !is_kv && seed.is_multiple_of(4);
+        let upgrades = !is_kv && seed % 8 == 1;
+        let has_others = is_calm || (!is_kv && host.below(2) == 0);
+        let has_tenants = !upgrades && host.below(3) == 0;
+        let defaults = [
+            json!({ "forward": BACKEND }),
+            json!({ "forward": BACKEND, "order": "arrival", "retry": [1, 5, 60] }),
+            json!({ "forward": BACKEND, "order": "/customer", "retry": [1, 30] }),
+            json!({}),
+        ];
+        let kinds = if is_kv { &defaults[3..] } else { &defaults[..4 - usize::from(has_others)] };
+        Self {
+            sender,
+            tenants: if has_tenants { &[Some("north"), Some("south")] } else { &[None] },
+            // The many fill blocks of the catalog, and several steps of an upgrade.
+            events: if !is_calm && seed % 23 == 9 { 1500 } else { 120 },
+            is_kv,
+            is_calm,
+            has_feed: sender == "sursa" && !is_kv && !has_tenants,
+            has_forger: seed % 7 < 2,
+            upgrades,
+            loses_alarms: seed.is_multiple_of(5) && !is_calm,
+            is_long: seed % 300 == 299,
+            default: (upgrades || !has_others).then(|| host.pick(kinds)),
+            has_others,
+            keep_days: host.below(2),
+        }
+    }
+
+    /// Release 1 has one destination, and no filter.
+    pub fn first_settings(&self) -> Value {
+        if self.upgrades { self.plain() } else { self.settings(|_| 0) }
+    }
+
+    /// `choose` picks among so many. Its first choice has every destination.
+    pub fn settings(&self, choose: impl Fn(u64) -> u64) -> Value {
+        let one_of = |values: Value| {
+            values[choose(values.as_array().unwrap().len() as u64) as usize].clone()
+        };
+        let mut settings = self.plain();
+        // Feeder's events have no type of their own.
+        if self.sender == "feeder" {
+            let types = json!([["paid", "paid.late", "sent", "odd"], ["paid", "odd"]]);
+            settings["where"] = json!({ "/type": one_of(types) });
+        } else {
+            settings["types"] = one_of(json!([["paid*", "sent", "odd"], ["*"], ["paid", "odd"]]));
+        }
+        if !self.has_others {
+            return settings;
+        }
+        let customers = || json!({ "/customer": one_of(json!([["a", "b"], ["a"], ["b", "c"]])) });
+        let retry = || one_of(json!([[1, 30], [1, 5, 60], []]));
+        let (queue, slow) = (json!({ "queue": "EVENTS" }), json!({ "queue": "EVENTS", "rate": 2 }));
+        let mut to = json!({
+            "all": one_of(json!([queue, { "workflow": "FLOW" }, slow])),
+            "some": { "forward": BACKEND, "where": customers(), "retry": retry() },
+            "ordered": { "service": "APP", "order": "/customer", "retry": retry() },
+            "few": { "workflow": "FLOW", "where": customers() },
+        });
+        if let Some(removed) = ["", "", "some", "ordered", "few"].get(choose(5) as usize) {
+            to.as_object_mut().unwrap().remove(*removed);
+        }
+        settings["to"] = to;
+        settings
+    }
+
+    fn plain(&self) -> Value {
+        let mut settings = self.default.clone().unwrap_or(json!({}));
+        // Ids are pruned at the earliest moment that outlasts every sender's retries.
+        let common = json!({
+            "sender": self.sender, "keep_days": self.keep_days, "dedupe_days": 4,
+            "tenants": self.tenants.len() > 1, "dedupe": if self.is_kv { "kv" } else { "exact" },
+        });
+        settings.as_object_mut().unwrap().extend(common.as_object().unwrap().clone());
+        if self.has_feed {
+            settings["feed"] = json!({ "limit": 40 });
+        }
+        settings
+    }
+}

@@ -1,0 +1,141 @@
+//! A run is a storm, in which everything goes wrong, or a calm in which one thing does.
+
+use super::{
+    forger, operator, release_1,
+    senders::{self, post, signed},
+    story::{Event, Story},
+    weather,
+};
+use crate::world::{MINUTE, Reaction, secret_of};
+use futures_util::future::{join, join5, select};
+use hooksill_core::Sender;
+use hooksill_worker::host::{HOUR, Runtime};
+use serde_json::Value;
+use std::{collections::BTreeSet, ops::RangeInclusive, pin::pin};
+
+/// Read from storage, since asking the ledger would wake it as a lost alarm does not.
+const WAITING: &str =
+    "log WHERE sequence > (SELECT coalesce(max(progress ->> 'head'), 0) FROM journal)
+    OR EXISTS (SELECT 1 FROM json_each((SELECT progress FROM journal ORDER BY id DESC), '$.tracks')
+        WHERE value ->> '$.counts.waiting' > 0)";
+/// From an answer to its hand-over, with time to halve a batch.
+const PROMPT_MS: i64 = 1000;
+/// After so many bad events in a row a destination is down, and each probe may take a minute.
+const DOWN_AFTER: usize = 5;
+
+pub async fn tell(story: &Story) {
+    let Story { host, plan, .. } = story;
+    host.neighbour();
+    host.alert_status.set(plan.is_calm.then_some(200));
+    if plan.upgrades {
+        release_1::install(host);
+    }
+    host.cron().await;
+    let whole = async {
+        if plan.is_calm {
+            calm(story).await
+        } else {
+            storm(story).await
+        }
+        // A feed is read hourly, and leaves the newest events to their deliveries.
+        host.sleep(if plan.has_feed { 2 * HOUR as u64 } else { MINUTE }).await;
+        // A backend's retries may be a day apart. Sabotage may leave an event waiting for ever.
+        let rounds = if host.sabotage.get().is_some() { 1 } else { 100 };
+        for _ in (0..rounds).take_while(|_| host.count(WAITING) > 0) {
+            host.sleep(HOUR as u64 / 2).await;
+        }
+    };
+    select(pin!(whole), pin!(weather::cron(host, plan.loses_alarms))).await;
+}
+
+async fn storm(story: &Story) {
+    let operate = async {
+        if story.plan.upgrades {
+            release_1::run_until_upgrade(story).await;
+        }
+        if !story.plan.is_kv {
+            operator::operate(story).await;
+            operator::put_right(story).await;
+        }
+    };
+    let (sending, neighbour) = (senders::send_events(story), senders::send_to_neighbour(story));
+    join5(sending, neighbour, forge(story), weather::storm(story), operate).await;
+}
+
+async fn forge(story: &Story) {
+    if story.plan.has_forger {
+        forger::forge(story).await;
+    }
+}
+
+async fn calm(story: &Story) {
+    let host = &story.host;
+    let (field, value) = match host.below(3) {
+        0 if story.plan.tenants.len() > 1 => ("tenant", "south"),
+        0 | 1 => ("destination", host.pick(&["all", "some", "ordered", "few"])),
+        _ => ("kind", "odd"),
+    };
+    let refusals = [Reaction::Answer(500), Reaction::Answer(429), Reaction::Hang];
+    // Those two are about a whole destination.
+    let refusal = if field == "destination" { host.pick(&refusals) } else { refusals[0] };
+    let is_bad = move |shown: &Value| match field {
+        "kind" => shown["body"].as_str().is_some_and(|body| body.contains(value)),
+        _ => shown[field] == value,
+    };
+    host.react(move |shown| if is_bad(shown) { refusal } else { Reaction::Take });
+    join(senders::send_events(story), forge(story)).await;
+    host.sleep(17 * MINUTE).await;
+
+    judge_delays(story, value);
+    let was_told = |alert: &Value| alert["state"] == "firing" && alert["code"] != "rejecting";
+    let has_failed = host.requests.borrow().iter().any(is_bad);
+    story.check(!has_failed || host.alerts.borrow().iter().any(was_told), "7: no alert was sent");
+    operator::look(story).await;
+    use_wrong_secret(story).await;
+    host.react(|_| Reaction::Take);
+}
+
+/// Nothing waits for what is bad, but behind it with the same ordering key.
+fn judge_delays(story: &Story, bad: &str) {
+    let (taken, requests) = (story.taken(), story.host.requests.borrow());
+    let is_bad = |event: &Event| event.kind == bad || event.tenant == Some(bad);
+    let bad_keys = story.events.iter().filter(|it| is_bad(it)).map(|it| (it.tenant, it.customer));
+    let bad_keys = BTreeSet::from_iter(bad_keys);
+    let bad_tried = |to: &str, during: RangeInclusive<i64>| {
+        let own = requests.iter().filter(|it| it["destination"] == to);
+        let tried = own.filter(|it| during.contains(&it["at"].as_i64().unwrap()));
+        let tried = tried.filter_map(|it| story.number_of(it));
+        BTreeSet::from_iter(tried.filter(|&it| is_bad(&story.events[it]))).len()
+    };
+    for (number, event) in story.events.iter().enumerate().filter(|(_, event)| !is_bad(event)) {
+        let Some(stored_at) = event.stored_at.get() else { continue };
+        let is_held = bad_keys.contains(&(event.tenant, event.customer));
+        for to in
+            story.owed_to(event).into_iter().filter(|to| to != bad && !(to == "ordered" && is_held))
+        {
+            let at = taken.get(&(number, to.clone())).copied().unwrap_or(story.host.now());
+            story.count("timed", 1);
+            if at > stored_at + PROMPT_MS {
+                let successes = taken.iter().filter(|((_, it), at)| *it == to && **at < stored_at);
+                let failed = bad_tried(&to, successes.map(|(_, at)| *at).max().unwrap_or(0)..=at);
+                let allowed = if failed < DOWN_AFTER { 0 } else { failed as i64 * MINUTE as i64 };
+                story.check(at <= stored_at + allowed, "6: a bad one delayed a good one");
+                story.count("held by a destination that was down", 1);
+            }
+        }
+    }
+}
+
+/// The sender's secret is no longer ours.
+async fn use_wrong_secret(story: &Story) {
+    let (host, event) = (&story.host, &story.events[0]);
+    let (sender, body) = (Sender::named(story.plan.sender).unwrap(), event.body.borrow().clone());
+    for _ in 0..3 {
+        let signed = signed(&sender, &secret_of(Some("new")), &event.id, &body, host.now());
+        post(story, event, &signed, &body).await;
+        host.sleep(MINUTE / 2).await;
+    }
+    let problems = host.admin("GET /").await["problems"].take();
+    let is_shown = problems.as_array().unwrap().iter().any(|it| it["code"] == "rejecting");
+    story.check(is_shown, "7: healthy while deliveries were refused");
+}

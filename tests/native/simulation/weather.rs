@@ -1,0 +1,40 @@
+//! What goes wrong with Cloudflare and the network.
+
+use super::story::Story;
+use crate::world::{Call, Host, MINUTE, Mishap::*};
+use hooksill_worker::host::{DAY, Runtime};
+
+/// Changes every few minutes, and ends fair.
+pub async fn storm(Story { host, plan, .. }: &Story) {
+    use Call::*;
+    for _ in 0..12 {
+        let outages = [Grow, Queue, Backend, Ledger, KvPut, Feed];
+        let outage = outages.get(host.below(12) as usize).map(|&call| (call, FailBefore, 1000));
+        let mut faults = Vec::from_iter(outage);
+        faults.extend([
+            (Restart, FailBefore, host.below(30)),
+            (Ring, HangBefore, 200),
+            (Ring, FailAfter, 100),
+        ]);
+        faults.extend([FailBefore, FailAfter].map(|mishap| (Sql, mishap, host.below(15))));
+        for call in [KvGet, KvPut, Queue, Backend, Ledger, SetAlarm, Feed] {
+            let mishaps = [FailBefore, FailAfter, HangBefore, HangAfter];
+            faults.extend(mishaps.map(|mishap| (call, mishap, host.below(40))));
+        }
+        faults.extend(plan.loses_alarms.then_some((Ring, FailBefore, 200)));
+        host.faults.replace(faults);
+        host.sleep(host.below(5 * MINUTE)).await;
+    }
+    if plan.is_long {
+        host.always(&[(Queue, FailBefore), (Backend, FailBefore)]);
+        host.sleep(5 * DAY as u64).await;
+    }
+    host.always(&[]);
+}
+
+pub async fn cron(host: &Host, is_on: bool) {
+    loop {
+        host.sleep(if is_on { 15 * MINUTE } else { 365 * DAY as u64 }).await;
+        host.cron().await;
+    }
+}
