@@ -12,10 +12,10 @@ const [WASM, STRICT] = ["--target=wasm32-unknown-unknown", ["--", "--deny=warnin
 run("cargo", ["fmt", "--all", "--check"]);
 run("node", ["scripts/layout.js"]);
 run("cargo", ["clippy", ...EVERYTHING, "--all-targets", ...STRICT]);
-run("cargo", ["clippy", ...EVERYTHING, WASM, ...STRICT]);
+run("cargo", ["clippy", ...EVERYTHING, "--exclude=hooksill-fuzz", WASM, ...STRICT]);
 // The core with none of its features.
 run("cargo", ["clippy", "--locked", "--package=hooksill-wasm", WASM, ...STRICT]);
-run("cargo", ["test", ...EVERYTHING]);
+run("cargo", ["test", ...EVERYTHING, "--exclude=hooksill-fuzz"]);
 // The packed crate has none of our profiles. With this it reuses what the tests compiled.
 const REUSE = "--config=profile.dev.debug=false";
 run("cargo", ["package", "--locked", "--allow-dirty", "--package=hooksill-core", REUSE]);

@@ -1,36 +1,30 @@
 #![no_main]
 
 use hooksill_core::{
-    Delivery, Draft, Options,
+    Delivery,
     explain::{Case, explain},
-    sign,
 };
-use hooksill_fuzz::{URL, pick};
+use hooksill_fuzz::{Prepared, URL, options, pick};
+
+/// Enough for the likeliest repairs. The search costs more than all else, and is the same for any input.
+const EFFORT: usize = 96 * 1024;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let [sender, body @ ..] = input else { return };
-    let (verifier, secret) = pick(*sender);
-    // Well-formed and signed with another secret, so that the whole search runs and must fail.
-    let sample = verifier.sender().sample_body("id", 0);
-    let draft = Draft {
-        body: sample.as_bytes(),
-        id: "id",
-        timestamp: 0,
-        url: Some(URL),
-        endpoint_id: None,
-    };
-    let Ok(signed) = sign(verifier.sender(), "0123456789abcdef", &draft) else { return };
-    let headers = signed.header_pairs();
+    let Prepared { verifier, secret, forged } = pick(*sender);
+    let headers = forged.header_pairs();
     let found = explain(&Case {
         sender: Some(verifier.sender().clone()),
         secrets: &[Some(secret)],
-        options: Options::default(),
+        options: options(),
         delivery: Delivery {
             url: str::from_utf8(body).ok().or(Some(URL)),
             ..Delivery::post(&headers, body)
         },
         now: 0,
-        effort: 4 * 1024 * 1024,
+        effort: EFFORT,
     });
-    assert!(found.error.is_some() && found.causes.iter().all(|cause| !cause.proven));
+    // The fuzzer can read a token out of the comparisons that it watches.
+    let has_secret = String::from_utf8_lossy(body).contains(secret);
+    assert!(has_secret || found.error.is_some() && found.causes.iter().all(|cause| !cause.proven));
 });

@@ -1,11 +1,11 @@
 #![no_main]
 
 use hooksill_core::{Delivery, Reception, at_once};
-use hooksill_fuzz::{URL, pick, request};
+use hooksill_fuzz::{Prepared, URL, pick, request};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let [sender, input @ ..] = input else { return };
-    let (verifier, secret) = pick(*sender);
+    let Prepared { verifier, secret, .. } = pick(*sender);
     let (headers, body) = request(verifier.sender(), input);
     let delivery = Delivery { url: Some(URL), ..Delivery::post(&headers, body) };
     let is_event = matches!(at_once(verifier.receive(&(), &delivery, 0)), Ok(Reception::Event(_)));

@@ -5,7 +5,7 @@ use hooksill_fuzz::{URL, pick};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let [sender, secret @ ..] = input else { return };
-    let (sender, secret) = (pick(*sender).0.sender(), String::from_utf8_lossy(secret));
+    let (sender, secret) = (pick(*sender).verifier.sender(), String::from_utf8_lossy(secret));
     let body = sender.sample_body("id", 0);
     let draft =
         Draft { body: body.as_bytes(), id: "id", timestamp: 0, url: Some(URL), endpoint_id: None };
