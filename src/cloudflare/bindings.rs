@@ -14,8 +14,8 @@ extern "C" {
     pub fn status(this: &Message) -> u16;
     #[wasm_bindgen(method, getter)]
     pub fn headers(this: &Message) -> Headers;
-    #[wasm_bindgen(method, catch)]
-    pub fn bytes(this: &Message) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = arrayBuffer)]
+    pub fn array_buffer(this: &Message) -> Result<JsValue, JsValue>;
 
     pub type Headers;
     #[wasm_bindgen(method)]

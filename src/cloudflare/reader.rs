@@ -22,7 +22,7 @@ impl Body for Reader {
         }
         match self {
             Self::Whole(message) => {
-                let bytes: Uint8Array = wait(message.bytes()?).await?.unchecked_into();
+                let bytes = Uint8Array::new(&wait(message.array_buffer()?).await?);
                 let size = bytes.length() as usize;
                 *self = Self::Read(bytes);
                 Ok(Some(size))

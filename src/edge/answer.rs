@@ -9,7 +9,7 @@ use crate::{
 };
 use hooksill_config::SetupError;
 use hooksill_core::{Error, Reply, Sender, limits::RETRY_AFTER_SECONDS};
-use serde_json::json;
+use serde::Serialize;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Success {
@@ -34,6 +34,11 @@ pub enum Refusal {
     OutOfTime,
     Ledger(LedgerError),
     Failed(Fault),
+}
+
+#[derive(Serialize)]
+struct ErrorBody {
+    error: &'static str,
 }
 
 impl Success {
@@ -70,7 +75,7 @@ impl Refusal {
     }
 
     pub fn response(&self) -> Response {
-        let error = |status| Response::json(status, &json!({ "error": self.code() }));
+        let error = |status| Response::json(status, &ErrorBody { error: self.code() });
         match self {
             Self::NotAuthentic(_) => error(401),
             Self::NotFound => error(404),

@@ -17,7 +17,7 @@ const PAGES = [
   "README.md",
   "SECURITY.md",
   "CONTRIBUTING.md",
-  ...readdirSync("docs")
+  ...readdirSync("docs", { recursive: true })
     .filter((file) => file.endsWith(".md"))
     .map((file) => `docs/${file}`),
 ];

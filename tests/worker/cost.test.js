@@ -76,6 +76,11 @@ test("an event that comes alone writes 5 rows at most", async (t) => {
     await source.send();
     await until(async () => (await source.worker.calls()).rings);
     assert.equal((await source.rows()).written, expected, name);
+    if (options.hasCron === false) return;
+    await pruneAll(source);
+    t.diagnostic(
+      `${name}: ${expected + (await source.rows()).written} rows if it is pruned alone too`,
+    );
   };
   await Promise.all(cases.map(measure));
 });
