@@ -3,7 +3,6 @@
 use super::{bindings::Message, shell::Pages, tasks::wait};
 use crate::host::{Body, Result};
 use js_sys::Uint8Array;
-use wasm_bindgen::prelude::*;
 
 /// Nothing is locked before the first read, so that the host can discard a body that we refuse.
 pub enum Reader {
