@@ -1,29 +1,37 @@
 // The classes that Cloudflare calls. The shell carries values to Rust and back, and holds no rule.
 
 import { DurableObject, WorkerEntrypoint } from "cloudflare:workers";
-import * as rust from "../../../build/bindgen/index.js";
-import { instance, start } from "./tasks.js";
+import {
+  __wbg_reset_state as reset,
+  fetch as startFetch,
+  Ledger as RustLedger,
+  scheduled as startCron,
+  settle,
+} from "../../../build/bindgen/index.js";
+import { connect, instance, start } from "./tasks.js";
+
+connect({ settle, reset });
 
 export default class extends WorkerEntrypoint {
   fetch(request: Request): Promise<Response> {
     const { ctx, env } = this;
     let head = `${(ctx as { base?: string }).base ?? ""}\n${request.method}\n${request.url}`;
     for (const [name, value] of request.headers) head += `\n${name}\n${value}`;
-    return start((task) => rust.fetch(task, head, request, env, ctx), ctx);
+    return start((task) => startFetch(task, head, request, env, ctx), ctx);
   }
 
   scheduled(): Promise<void> {
-    return start((task) => rust.scheduled(task, this.env));
+    return start((task) => startCron(task, this.env));
   }
 }
 
 export class Ledger extends DurableObject {
-  #made: { ledger: rust.Ledger; instance: number } | undefined;
+  #made: { ledger: RustLedger; instance: number } | undefined;
   #turn: Promise<void> | undefined;
 
-  get #ledger(): rust.Ledger {
+  get #ledger(): RustLedger {
     if (this.#made?.instance !== instance) {
-      this.#made = { ledger: new rust.Ledger(this.ctx.storage, this.env), instance };
+      this.#made = { ledger: new RustLedger(this.ctx.storage, this.env), instance };
     }
     return this.#made.ledger;
   }

@@ -1,7 +1,11 @@
 // Starts Rust's tasks, and goes on with one when what it waits for has ended.
 
-import { __wbg_reset_state as reset, settle } from "../../../build/bindgen/index.js";
 import { Timers } from "./timers.js";
+
+interface Rust {
+  settle(task: number, wait: number, isOk: boolean, value: unknown): void;
+  reset(): void;
+}
 
 interface Task {
   id: number;
@@ -16,9 +20,15 @@ interface Task {
 
 /** Counts the wasm's instances. Whatever throws inside one leaves it unfit, and so makes another. */
 export let instance = 0;
+let rust: Rust;
 let lastId = 0;
 /** The one whose Rust is running. */
 let current: Task;
+
+/** The wasm imports this file, so it is given here and not imported. */
+export function connect(exports: Rust): void {
+  rust = exports;
+}
 
 /**
  * Gives the task's answer. A request's `context` keeps it alive to its end, which may come later;
@@ -45,7 +55,10 @@ function enter(task: Task, step: (id: number) => void): void {
     step(task.id);
   } catch (error) {
     console.error(error);
-    if (task.instance === instance) (instance++, reset());
+    if (task.instance === instance) {
+      instance++;
+      rust.reset();
+    }
     task.fail(error);
     finish();
   }
@@ -55,14 +68,14 @@ function enter(task: Task, step: (id: number) => void): void {
 export function watch(wait: number, promise: unknown): void {
   const task = current;
   Promise.resolve(promise).then(
-    (value) => enter(task, (id) => settle(id, wait, true, value)),
-    (error) => enter(task, (id) => settle(id, wait, false, error)),
+    (value) => enter(task, (id) => rust.settle(id, wait, true, value)),
+    (error) => enter(task, (id) => rust.settle(id, wait, false, error)),
   );
 }
 
 export function startTimer(wait: number, ms: number): void {
   const task = current;
-  task.timers ??= new Timers((rung) => enter(task, (id) => settle(id, rung, true, undefined)));
+  task.timers ??= new Timers((rung) => enter(task, (id) => rust.settle(id, rung, true, undefined)));
   task.timers.start(wait, ms);
 }
 

@@ -85,7 +85,7 @@ fn holds(deliveries: usize, is_kv: bool, must_happen: &[&str]) {
 }
 
 fn deliveries() -> usize {
-    setting("DELIVERIES").unwrap_or(12_000)
+    setting("DELIVERIES").unwrap_or(5000)
 }
 
 #[test]

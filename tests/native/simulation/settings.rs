@@ -43,7 +43,7 @@ impl Plan {
             sender,
             tenants: if has_tenants { &[Some("north"), Some("south")] } else { &[None] },
             // The many fill blocks of the catalog, and several steps of an upgrade.
-            events: if !is_calm && seed % 23 == 9 { 1500 } else { 120 },
+            events: if !is_calm && seed % 23 == 22 { 1500 } else { 120 },
             is_kv,
             is_calm,
             has_feed: sender == "sursa" && !is_kv && !has_tenants,
