@@ -4,14 +4,18 @@ use hooksill_core::{
     Delivery,
     explain::{Case, explain},
 };
-use hooksill_fuzz::{Prepared, URL, options, pick};
+use hooksill_fuzz::{Prepared, SENDERS, URL, options, pick};
 
 /// Enough for the likeliest repairs. The search costs more than all else, and is the same for any input.
-const EFFORT: usize = 96 * 1024;
+const EFFORT: usize = 64 * 1024;
+/// One signs the body, one the URL too, and one a form. Many others take far longer to set up.
+const USUAL: [&str; 3] = ["feeder", "square", "twilio"];
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let [sender, body @ ..] = input else { return };
-    let Prepared { verifier, secret, forged } = pick(*sender);
+    let [sender, rare, body @ ..] = input else { return };
+    let usual = USUAL[usize::from(*sender) % USUAL.len()];
+    let found = SENDERS.iter().find(|it| *rare != 0xff && it.verifier.sender().name == usual);
+    let Prepared { verifier, secret, forged } = found.unwrap_or_else(|| pick(*sender));
     let headers = forged.header_pairs();
     let found = explain(&Case {
         sender: Some(verifier.sender().clone()),

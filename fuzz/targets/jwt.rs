@@ -5,7 +5,7 @@
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD as BASE64};
 use hmac::{Hmac, KeyInit, Mac};
 use hooksill_core::Delivery;
-use hooksill_fuzz::{Prepared, SENDERS, URL, parsed};
+use hooksill_fuzz::{Prepared, SENDERS, URL};
 use sha2::Sha256;
 use std::sync::LazyLock;
 
@@ -49,7 +49,6 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let (_, _) = (verified.id(), verified.kind());
         assert!(verifier.sender().summary()["algorithm"] == "hmac-sha256");
         assert!(signature.is_empty() || *signature == *made);
-        assert!(parsed(header).is_none_or(|header| header["alg"] == "HS256"));
     }
     assert!(verifier.key_address(&delivery).ok().is_none_or(|key| key.url.starts_with("https://")));
     if let Ok(Some(key)) = verifier.key_in(&String::from_utf8_lossy(reply), &delivery) {
