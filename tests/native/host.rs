@@ -269,7 +269,7 @@ impl Fetch for Host {
             "tenant": optional("hooksill-tenant"),
             "origin": header("hooksill-origin"),
             "sequence": header("hooksill-sequence").parse::<i64>().unwrap(),
-            "body": str::from_utf8(request.body.as_ref().unwrap()).unwrap(),
+            "body": String::from_utf8_lossy(request.body.as_ref().unwrap()),
         });
         let refusal = |fault| [302, 429, 500].get(self.below(4) as usize).copied().ok_or(fault);
         let status = self.hand_over(Call::Backend, vec![event]).await.or_else(refusal)?;
