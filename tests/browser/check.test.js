@@ -108,7 +108,7 @@ test("the difference marks only what changed", async (t) => {
   const page = await openChecker(t);
   await page.fill("#secret", SECRET);
   const marked = async (signed, given) => {
-    await page.fill("#request", `${headerList(feeder(signed).headers)}\n\n${given}`);
+    await paste(page, "#request", `${headerList(feeder(signed).headers)}\n\n${given}`);
     return [await shown(page, "del"), await shown(page, "ins")];
   };
   const list = Array.from({ length: 90 }, (_, id) => ({ id, tags: { a: [id, "a b"] } }));

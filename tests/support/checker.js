@@ -20,7 +20,6 @@ export async function openChecker(t, options) {
   const errors = [];
   page.on("pageerror", (error) => errors.push(error.message));
   t.after(() => assert.deepEqual(errors, []));
-  page.setDefaultTimeout(10_000);
   await page.goto(origin);
   return page;
 }
@@ -40,7 +39,7 @@ export function headerList(headers) {
     .join("\n");
 }
 
-/** Pastes through the clipboard, which keeps the carriage returns that typing loses. */
+/** Pastes through the clipboard. `fill` loses carriage returns, and takes seconds over many lines. */
 export async function paste(page, selector, text) {
   await page.evaluate((copied) => navigator.clipboard.writeText(copied), text);
   await page.press(selector, "ControlOrMeta+a");

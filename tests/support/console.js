@@ -74,7 +74,6 @@ export async function openConsole(t, origin, options) {
   page.on("pageerror", (error) => errors.push(error.message));
   page.on("console", (line) => /Content Security/.test(line.text()) && errors.push(line.text()));
   t.after(() => assert.deepEqual(errors, []));
-  page.setDefaultTimeout(10_000);
   await page.goto(`${origin}/console`);
   return page;
 }
