@@ -4,7 +4,8 @@ import { CaptureError } from "./capture.js";
 
 export const encoder = new TextEncoder();
 
-export function byteString(bytes: Uint8Array): string {
+export function byteString(given: Uint8Array | string): string {
+  const bytes = typeof given === "string" ? encoder.encode(given) : given;
   let text = "";
   for (let at = 0; at < bytes.length; at += 8192) {
     // Spreading a typed array is many times slower.

@@ -34,8 +34,8 @@ export function tooMany(what: string, limit: number): CaptureError {
   return new CaptureError(`this has over ${limit.toLocaleString("en")} ${what}. Give only the one`);
 }
 
-export const cutOff = (): CaptureError =>
-  new CaptureError("the body is cut off, so it cannot be checked. Save the whole of it");
+export const CUT_OFF = "the body is cut off, so it cannot be checked. Save the whole of it";
+export const cutOff = (): CaptureError => new CaptureError(CUT_OFF);
 
 export function headerValue(headers: Header[], name: string): string | undefined {
   return headers.find((header) => header[0] === name)?.[1];

@@ -11,7 +11,7 @@ import {
   tooLarge,
   tooMany,
 } from "./capture.js";
-import { refuseIfDamaged, refuseIfIllSaved } from "./damage.js";
+import { refuseIfIllSaved } from "./damage.js";
 import { readCurl } from "./curl.js";
 import { readHttpFile } from "./http-file.js";
 import { readHttp } from "./http.js";
@@ -35,7 +35,6 @@ export function readCaptures(input: string | Uint8Array): Capture[] {
   const captures = capturesIn(text);
   if (captures.length > MAX_REQUESTS) throw tooMany("requests", MAX_REQUESTS);
   if (captures.some((it) => it.headers.length > MAX_HEADERS)) throw tooMany("headers", MAX_HEADERS);
-  if (captures.length > 0) refuseIfDamaged(captures[likeliest(captures)]);
   if (captures.length > 0 || !text.trim()) return captures;
   throw new CaptureError(
     /^\s*[[{]/.test(text)
@@ -102,7 +101,7 @@ function loggedIn(text: string, documents: Document[]): string {
     lines.length > 0
       ? lines.map((line) => (line.endsWith("\n") ? line : `${line}\n`)).join("")
       : (message >= 0 && stringAt(text, message)?.value) || "";
-  return byteString(typeof logged === "string" ? encoder.encode(logged) : logged);
+  return byteString(logged);
 }
 
 /** The first reading with the likeliest webhook. */

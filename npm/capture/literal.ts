@@ -2,6 +2,9 @@
 
 import { bytesOf, encoder, utf8 } from "./bytes.js";
 
+/** Where JSON that could be a body opens: an object, or a list of them. */
+export const BODY_DOCUMENT = /(\{(?=\s*")|\[(?=\s*\{\s*"))/;
+
 /** Just past the string or the brackets that open at `start`, if they close. */
 export function endOf(text: string, start: number): number | undefined {
   const marks = /\\[^]|["'`{}[\]]/g;

@@ -1,14 +1,13 @@
 // `Content-Length` says whether what was read is the body, and which other part of a log is.
 
-import { bytesOf, byteString, encoder, utf8 } from "./bytes.js";
+import { bytesOf, byteString, utf8 } from "./bytes.js";
 import { type Capture, declaredLength, headerValue } from "./capture.js";
-import { endOf, stringAt } from "./literal.js";
+import { BODY_DOCUMENT, endOf, stringAt } from "./literal.js";
 import { hasBody } from "./signed.js";
 
 const BASE64 = /^[a-z\d+/]+={0,2}$/i;
 const BODY_START = /^\s*(?:\{|\[\s*[\]"'{[\d]|<|[\w%.[\]-]+=)/;
 const STRING = /b?["'`](?=[{[<]|[\w%.[\]-]{1,200}=)/g;
-const DOCUMENT = /\{(?=\s*")|\[(?=\s*\{\s*")/g;
 const FORM = /(?<![\w%.[\]-])[\w%.[\]-]{1,200}=[^\s"']*/g;
 
 /** `texts` are byte strings, from which the captures were read. */
@@ -61,11 +60,10 @@ function* bodiesIn(text: string): Generator<string> {
   for (let start = new RegExp(STRING), found; (found = start.exec(unicode));) {
     const string = stringAt(unicode, found.index);
     if (!string) break;
-    const { value } = string;
-    yield byteString(typeof value === "string" ? encoder.encode(value) : value);
+    yield byteString(string.value);
     start.lastIndex = string.end;
   }
-  for (let start = new RegExp(DOCUMENT), found; (found = start.exec(text));) {
+  for (let start = new RegExp(BODY_DOCUMENT, "g"), found; (found = start.exec(text));) {
     const end = endOf(text, found.index);
     if (end === undefined) break;
     const json = text.slice(found.index, end);

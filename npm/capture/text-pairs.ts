@@ -2,7 +2,7 @@
 
 import { cutOff } from "./capture.js";
 import { type Field, Parsed } from "./fields.js";
-import { endOf, matchAt, parsedJson, stringAt } from "./literal.js";
+import { BODY_DOCUMENT, endOf, matchAt, parsedJson, stringAt } from "./literal.js";
 import { FIELDS, fieldName, isBodyField, isField, looksLikeHeader } from "./names.js";
 import { isSignature } from "./signed.js";
 
@@ -13,12 +13,11 @@ type Found = { value: Field; end: number } | undefined;
 export const UNLABELLED = "json";
 
 const REQUEST = /\b(POST|PUT|PATCH|GET|DELETE) {1,9}"?((?:\/|https?:\/\/)[^\s"',]*)/;
-const JSON_START = /(\{(?=\s*")|\[(?=\s*\{\s*"))/;
 const LONE_FORM = /(?<=\n\r?\n)((?!HTTP_)[\w%.[\]-]{1,200}=\S*)(?=\s*$)/;
 /** A structured log's record, or a function's answer. */
 const NO_EVENT = /^\{\s*"(?:level|severity|statusCode)"/;
 const NAME = /(?<![\w-])((?:(?:[Rr]equest|[Rr]aw) (?=[BCMPUbcmpu]))?[A-Za-z][\w-]*)/;
-const START = [REQUEST, JSON_START, LONE_FORM, NAME].map((it) => it.source).join("|");
+const START = [REQUEST, BODY_DOCUMENT, LONE_FORM, NAME].map((it) => it.source).join("|");
 
 /** A closing quote or bracket and then an arrow, or the comma between two strings. */
 const ARROW = /(?:\\{0,3}["'`*]{0,2}\]?[ \t]*(?:=>|->|[:=]\*{0,2})|["'],(?=\s*\S?["'v]))\s*/y;

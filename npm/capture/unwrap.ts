@@ -20,8 +20,9 @@ export function unwrapped(text: string): string {
 /** Of a log that several services share, the lines of the one that printed a signature. */
 function ofOneService(text: string): string {
   const name = /^([\w.-]{1,100} +\|).{0,200}?(?:signature|hmac)/im.exec(text)?.[1];
+  if (!name) return text;
   const lines = text.split("\n").filter((line) => line.trim());
-  const isShared = name && lines.every((line) => /^[\w.-]+ +\|(?![^]*\|\s*$)/.test(line));
+  const isShared = lines.every((line) => /^[\w.-]+ +\|(?![^]*\|\s*$)/.test(line));
   const own = isShared && lines.filter((line) => line.startsWith(name));
   return own && own.length > 1 ? `${own.join("\n")}\n` : text;
 }

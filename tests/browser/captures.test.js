@@ -24,6 +24,12 @@ test("the page says what it read, and another request can be chosen", async (t) 
   await page.selectOption("#which", "1. GET /in/shop, 0 bytes");
   assert.equal(await headline(page), "Sender not recognized");
 
+  const cut = { headers: { ...headers, "content-length": "15" }, body: body.slice(0, 9) };
+  await page.fill("#request", JSON.stringify([cut, { ...cut, body }]));
+  assert.match(await shown(page, "#verdict"), /This cannot be read.*cut off/);
+  await page.selectOption("#which", { index: 1 });
+  assert.equal(await headline(page), "Valid");
+
   await page.fill("#request", headerForms(headers)["req.headers"]);
   assert.deepEqual(
     [await headline(page), await shown(page, "#report")],

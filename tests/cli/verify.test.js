@@ -142,6 +142,13 @@ test("what was read is shown without its values, and another request can be chos
   assert.match((await run("verify - --request 1", { input })).err, /request 1 of 2: GET/);
   assert.match((await run("verify - --request 3", { input })).err, /from 1 to 2/);
 
+  const cut = { headers: { ...headers, "content-length": "15" }, body: body.slice(0, 9) };
+  const oneIsCut = { input: JSON.stringify([{ ...cut, body }, cut]) };
+  assert.equal((await run("verify -", oneIsCut)).code, 0);
+  const refused = await run("verify - --request 2", oneIsCut);
+  assert.deepEqual([refused.code, refused.out], [2, ""]);
+  assert.match(refused.err, /the body is cut off/);
+
   const parsed = await run("verify -", {
     input: JSON.stringify({ headers, body: { type: "other" } }),
   });

@@ -6,7 +6,9 @@ import { standard } from "../support/deliveries.js";
 import { seeded } from "../support/random.js";
 import { importSource } from "../support/source.js";
 
-const { readCaptures, likeliest, hasBody } = await importSource(
+const { readCaptures, likeliest, hasBody, lossIn, CaptureError } = await importSource(
+  "npm/capture/capture.ts",
+  "npm/capture/damage.ts",
   "npm/capture/index.ts",
   "npm/capture/signed.ts",
 );
@@ -14,7 +16,10 @@ const MIB = 1024 * 1024;
 
 function signedIn(input) {
   const captures = readCaptures(input);
-  return captures[likeliest(captures)];
+  const capture = captures[likeliest(captures)];
+  const damage = capture && lossIn(capture);
+  if (damage) throw new CaptureError(damage);
+  return capture;
 }
 
 function read(input) {
@@ -330,5 +335,12 @@ test("repetitive input is read in linear time", () => {
     }
     // Each takes under a second. Quadratic work on this much takes far longer than the bound.
     assert.ok(performance.now() - began < 8000, JSON.stringify(unit));
+  }
+});
+
+test("a body that quotes a trace does not make its request one", () => {
+  const body = 'It failed at POST / HTTP/1.1.\n0000: POST /\nFlags [P.]\n{"a": "b.."}';
+  for (const start of ["POST / HTTP/1.1\nhost: a\n", ""]) {
+    assert.equal(read(`${start}x-signature: 0123456789abcdef\n\n${body}`).body, body);
   }
 });

@@ -85,7 +85,7 @@ function draw(headline: HTMLElement, outcome?: Outcome, evidence?: Child[]): voi
   showWhatWasRead(fields, outcome);
   redraw(byId("verdict"), [headline]);
   redraw(byId("report"), evidence ?? []);
-  const isRead = evidence || outcome?.read.bodyBytes !== undefined;
+  const isRead = evidence || (outcome?.read.bodyBytes !== undefined && !outcome.read.damage);
   byId("verdict").dataset.code = isRead ? (outcome?.found.code ?? "valid") : "";
   byId("described").hidden = !found?.description;
   redraw(byId("description"), [new Text(found?.description && asToml(found.description))]);

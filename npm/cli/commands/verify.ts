@@ -69,6 +69,7 @@ It exits with 1 if the signature is wrong, with 4 if only the time is, and with 
     const readings = captures.map((it, at) => readingOf(it, at === chosen ? apart : undefined));
     const [read, rows] = [readings[chosen], readingRows(readings, chosen)];
     try {
+      if (read.damage) throw new Failure(read.damage);
       const { method, url, headers, body = "" } = captures[chosen];
       const request = { method, url, headers, body: apart ?? body, now };
       const caseFor = await caseMaker(project, request, values);
