@@ -63,7 +63,7 @@ async fn edge(host: &Host) -> Rc<Edge> {
 /// `head` has a line each for the base, the method, the URL, and each header's name and value.
 #[wasm_bindgen]
 pub fn fetch(task: u32, head: String, request: Message, env: JsValue, context: Context) {
-    tasks::start(task, async move {
+    tasks::start(task, None, async move {
         let host = host(env, Some(context));
         let edge = edge(&host).await;
         let report = {
@@ -100,7 +100,7 @@ fn respond(Response { status, headers, body }: Response) {
 
 #[wasm_bindgen]
 pub fn scheduled(task: u32, env: JsValue) {
-    tasks::start(task, async move {
+    tasks::start(task, None, async move {
         let host = host(env, None);
         cron::run(&*edge(&host).await, &host).await;
         shell::answer();

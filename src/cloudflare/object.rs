@@ -6,20 +6,23 @@ use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
-#[derive(Clone)]
-pub struct Ledger(Rc<ledger::Ledger<Host<Storage>>>);
+pub struct Ledger {
+    id: Rc<str>,
+    ledger: Rc<ledger::Ledger<Host<Storage>>>,
+}
 
 /// Each task answers first, and then does the work that is due.
 #[wasm_bindgen]
 impl Ledger {
     #[wasm_bindgen(constructor)]
-    pub fn new(storage: Storage, env: JsValue) -> Self {
-        Self(Rc::new(ledger::Ledger::new(Host::new(env, storage))))
+    pub fn new(id: &str, storage: Storage, env: JsValue) -> Self {
+        tasks::abandon(id);
+        Self { id: id.into(), ledger: ledger::Ledger::new(Host::new(env, storage)).into() }
     }
 
     pub fn call(&self, task: u32, call: Vec<u8>) {
-        let Self(ledger) = self.clone();
-        tasks::start(task, async move {
+        let ledger = self.ledger.clone();
+        tasks::start(task, Some(self.id.clone()), async move {
             refresh_secrets(&ledger).await;
             {
                 let reply = ledger.handle(&{ call }).await;
@@ -30,8 +33,8 @@ impl Ledger {
     }
 
     pub fn alarm(&self, task: u32) {
-        let Self(ledger) = self.clone();
-        tasks::start(task, async move {
+        let ledger = self.ledger.clone();
+        tasks::start(task, Some(self.id.clone()), async move {
             refresh_secrets(&ledger).await;
             match ledger.on_alarm().await {
                 Ok(()) => shell::answer(),

@@ -34,6 +34,8 @@ impl Sql for Host<Storage> {
         });
         match (outcome, committed) {
             (Some(Err(fault)), _) => Err(fault),
+            // It began and never returned, as after a panic, so the shell must hear of it.
+            (None, Err(error)) if work.is_none() => wasm_bindgen::throw_val(error),
             (_, Err(error)) => Err(error.into()),
             (outcome, Ok(())) => outcome.unwrap_or_else(|| Err(Fault("no transaction ran".into()))),
         }

@@ -8,6 +8,7 @@ use std::{
     cell::{Cell, RefCell},
     collections::BTreeMap,
     pin::Pin,
+    rc::Rc,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -25,6 +26,8 @@ thread_local! {
 struct Task {
     work: LocalBoxFuture<'static, ()>,
     woken: Arc<Woken>,
+    /// The id of the Durable Object that it runs in.
+    object: Option<Rc<str>>,
 }
 
 /// Only a task's own waits wake it: on Cloudflare, one request cannot go on within another.
@@ -42,8 +45,13 @@ enum Waited {
 }
 
 /// `id` is the shell's number for the task.
-pub fn start(id: u32, work: impl Future<Output = ()> + 'static) {
-    run(id, Task { work: Box::pin(work), woken: Arc::new(Woken(true.into())) });
+pub fn start(id: u32, object: Option<Rc<str>>, work: impl Future<Output = ()> + 'static) {
+    run(id, Task { work: Box::pin(work), woken: Arc::new(Woken(true.into())), object });
+}
+
+/// When Cloudflare resets an object, nothing that its tasks wait for ever ends.
+pub fn abandon(object: &str) {
+    TASKS.with_borrow_mut(|tasks| tasks.retain(|_, task| task.object.as_deref() != Some(object)));
 }
 
 fn run(id: u32, mut task: Task) {
@@ -66,27 +74,30 @@ pub fn settle(task: u32, wait: u32, is_ok: bool, value: JsValue) {
     }
 }
 
-pub struct Wait(u32);
+pub struct Wait {
+    id: u32,
+    is_timer: bool,
+}
 
 /// Waits for a promise, or gives any other value as it is.
 pub fn wait(promise: JsValue) -> Wait {
-    let wait = Wait::new();
-    shell::watch(wait.0, promise);
+    let wait = Wait::new(false);
+    shell::watch(wait.id, promise);
     wait
 }
 
 pub fn timer(ms: u64) -> Wait {
-    let wait = Wait::new();
-    shell::start_timer(wait.0, ms as f64);
+    let wait = Wait::new(true);
+    shell::start_timer(wait.id, ms as f64);
     wait
 }
 
 impl Wait {
-    fn new() -> Self {
+    fn new(is_timer: bool) -> Self {
         LAST_WAIT.with(|last| last.update(|id| id.wrapping_add(1)));
         let id = LAST_WAIT.get();
         WAITS.with_borrow_mut(|all| all.insert(id, Waited::By(Waker::noop().clone())));
-        Self(id)
+        Self { id, is_timer }
     }
 }
 
@@ -95,7 +106,7 @@ impl Future for Wait {
 
     fn poll(self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
         let waiting = Waited::By(context.waker().clone());
-        match WAITS.with_borrow_mut(|all| all.insert(self.0, waiting)) {
+        match WAITS.with_borrow_mut(|all| all.insert(self.id, waiting)) {
             Some(Waited::Ended(ended)) => Poll::Ready(ended),
             _ => Poll::Pending,
         }
@@ -104,7 +115,9 @@ impl Future for Wait {
 
 impl Drop for Wait {
     fn drop(&mut self) {
-        WAITS.with_borrow_mut(|all| all.remove(&self.0));
-        shell::cancel_timer(self.0);
+        WAITS.with_borrow_mut(|all| all.remove(&self.id));
+        if self.is_timer {
+            shell::cancel_timer(self.id);
+        }
     }
 }

@@ -120,11 +120,14 @@ test("init --existing gives a typed module that works as it says, with tenants o
     }
     let last: unknown = {};
     const get = (key: string): Tenant | null => (key === "shop/acme" ? { secrets: ["${SECRET}"] } : null);
+    // As after a middleware that counts the bytes.
+    const restreamed = (request: Request) =>
+      new Request(request, { body: request.body?.pipeThrough(new TransformStream()) });
     export default {
       fetch: (request, env, ctx) =>
         request.url.endsWith("/last")
           ? Response.json(last)
-          : webhooks(request, { ...env, TENANTS: { get }, client: {} }, ctx),
+          : webhooks(restreamed(request), { ...env, TENANTS: { get }, client: {} }, ctx),
       scheduled,
       queue: (batch, env, ctx) => ((last = batch.messages.at(-1)?.body), queue(batch, env, ctx)),
     } satisfies ExportedHandler<{}>;`,

@@ -2,7 +2,7 @@
 // the edge and the ledger see the same `faults`.
 
 import { DurableObject } from "cloudflare:workers";
-import { wasmBytes } from "./wasm-memory.js";
+import { instances, wasmBytes } from "./wasm-memory.js";
 import Worker, { Ledger as RealLedger } from "../../build/index.js";
 
 let faults = {};
@@ -39,7 +39,10 @@ function wrap(env) {
       LEDGER.getByName(source).fetch(url, init);
     return {
       fetch: (...args) => faulty(kind, () => fetch(...args)),
-      call: !OUTSIDE && ((call) => faulty(kind, () => LEDGER.getByName(source).call(call))),
+      call:
+        !OUTSIDE &&
+        LEDGER.getByName(source).call &&
+        ((call) => faulty(kind, () => LEDGER.getByName(source).call(call))),
     };
   };
   return (wrapped ??= {
@@ -90,6 +93,11 @@ export class Ledger extends DurableObject {
       meters.get(this.id)?.push(cursor);
       return cursor;
     };
+    const transactionSync = storage.transactionSync.bind(storage);
+    storage.transactionSync = (work) => {
+      if (faults.panicInTransaction) faults = { panic: true };
+      return transactionSync(work);
+    };
     const getAlarm = storage.getAlarm.bind(storage);
     storage.getAlarm = () => getAlarm().then((at) => at && at + (faults.skew ?? 0));
     storage.setAlarm = (at) => {
@@ -105,6 +113,7 @@ export class Ledger extends DurableObject {
   }
 
   async fetch(request) {
+    if (request.url.endsWith("/abort")) this.ctx.abort();
     if (request.url.endsWith("/rows")) return takeRows(this.id);
     if (!request.url.endsWith("/sql")) return this.real.fetch(request);
     return Response.json(this.exec(await request.text()).toArray());
@@ -138,9 +147,13 @@ export default {
     if (first === "__faults") faults = await request.json();
     else if (first === "__cron")
       await worker.scheduled({ cron: "* * * * *", scheduledTime: Date.now() });
-    else if (first === "__wasm") return Response.json({ bytes: wasmBytes() });
+    else if (first === "__wasm") return Response.json({ bytes: wasmBytes(), instances });
     else if (first === "__marks") return Response.json((await env.SEEN.list()).keys);
     else if (first === "__rows") return env.LEDGER.getByName(source).fetch("http://ledger/rows");
+    else if (first === "__abort")
+      await env.LEDGER.getByName(source)
+        .fetch("http://ledger/abort")
+        .catch(() => {});
     else if (first === "__sql")
       return env.LEDGER.getByName(source).fetch("http://ledger/sql", request);
     else if (first === "__call")

@@ -127,6 +127,9 @@ export async function startWorker(t, sources, options = {}) {
     send: async (source, delivery) => (await post(source, delivery)).answer,
     faults: (faults) => control("/__faults", JSON.stringify(faults)),
     calls: () => control("/__calls"),
+    wasm: () => control("/__wasm"),
+    /** Resets a ledger as Cloudflare may, and leaves its isolate running. */
+    abort: (source) => control(`/__abort/${source}`),
     marks: () => control("/__marks"),
     putInKv: async (key, value) => (await miniflare.getKVNamespace("SEEN")).put(key, value),
     /** Changes a secret of `options.stored`, which starts unset. */

@@ -225,8 +225,8 @@ test("a body that comes a byte at a time takes no more memory than its size", as
 });
 
 test("node:crypto and wasm agree with standardwebhooks where one takes over from the other", async (t) => {
-  // The earlier date has no `node:crypto`.
-  for (const date of [undefined, "2025-01-01"]) {
+  // The earlier dates have no `node:crypto`. Their streams differ too, and the last two have no RPC.
+  for (const date of [undefined, "2025-01-01", "2023-01-01", "2021-11-01"]) {
     const worker = await startWorker(t, { usher: {} }, { date });
     for (const size of [4095, 4096, 96 * 1024, 224 * 1024, MIB]) {
       const delivery = standard({ body: randomBytes(size) });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { ADMIN_TOKEN } from "../support/backend.js";
 import { standard } from "../support/deliveries.js";
 import { until } from "../support/until.js";
 import { startWorker } from "../support/workerd.js";
@@ -126,4 +127,32 @@ test("after a panic the wasm starts anew, and what was stored is handed on", asy
   await worker.faults({});
   assert.match(await worker.send("usher", after), /^200/);
   await Promise.all([before, after].map(({ id }) => worker.message(id)));
+});
+
+test("a panic inside a transaction starts the wasm anew too", async (t) => {
+  const worker = await startWorker(t, SOURCES, { vars: { ADMIN_TOKEN } });
+  const delivery = standard({});
+  await worker.flush("usher");
+  const { instances } = await worker.wasm();
+  await worker.faults({ panicInTransaction: true });
+  const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
+  await worker.request("/admin/sources/usher/pause", { method: "POST", headers });
+  assert.equal((await worker.wasm()).instances, instances + 1);
+  // The pause was rolled back.
+  assert.equal(await worker.send("usher", delivery), "200 accepted");
+  await worker.message(delivery.id);
+});
+
+test("a ledger that is reset in mid-call leaves no memory behind", async (t) => {
+  const worker = await startWorker(t, SOURCES);
+  await worker.faults({ queue: "hang" });
+  const sizes = [];
+  for (let resets = 0; resets < 20; resets++) {
+    const { queue = 0 } = await worker.calls();
+    await worker.send("usher", standard({ body: "x".repeat(120_000) }));
+    await until(async () => (await worker.calls()).queue > queue);
+    await worker.abort("usher");
+    sizes.push((await worker.wasm()).bytes);
+  }
+  assert.ok(sizes[19] - sizes[5] < 1_000_000, String(sizes));
 });

@@ -31,7 +31,8 @@ export class Ledger extends DurableObject {
 
   get #ledger(): RustLedger {
     if (this.#made?.instance !== instance) {
-      this.#made = { ledger: new RustLedger(this.ctx.storage, this.env), instance };
+      const { id, storage } = this.ctx;
+      this.#made = { ledger: new RustLedger(String(id), storage, this.env), instance };
     }
     return this.#made.ledger;
   }
