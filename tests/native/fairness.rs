@@ -54,6 +54,21 @@ fn a_probe_is_of_a_type_that_has_not_failed() {
 }
 
 #[test]
+fn a_probe_is_of_a_tenant_that_has_not_failed() {
+    forwarding(json!({ "tenants": true }), async |host| {
+        host.react(|event| if event["tenant"] == "bad" { Answer(500) } else { Take });
+        host.admin("POST /pause").await;
+        for number in 0..41 {
+            host.tenant.replace(if number == 20 { "good" } else { "bad" }.into());
+            host.send(&format!("e{number}")).await;
+        }
+        host.admin("POST /resume").await;
+        host.sleep(1500).await;
+        assert_eq!(host.taken("default"), ["e20"]);
+    });
+}
+
+#[test]
 fn probes_find_good_events_between_bad_ones_of_their_type() {
     forwarding(json!({}), async |host| {
         let is_good = |id: &str| (40..50).contains(&id[1..].parse::<u32>().unwrap());

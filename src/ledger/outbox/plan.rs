@@ -140,8 +140,8 @@ impl<S: Sql> Planner<'_, S> {
         Ok(Plan::Wait(self.wake))
     }
 
-    /// Bad events come in runs and share a type, so this is of a type that has not failed, and
-    /// as far as can be from the events that have.
+    /// Bad events come in runs and share a tenant or a type, so this is of ones that have not
+    /// failed, and as far as can be from the events that have.
     fn likeliest(&self, untried: &[(Kind, Owed)]) -> Result<Option<(Kind, Owed)>> {
         let Ready { log, track, .. } = &self.ready;
         let sequences: Vec<_> = untried.iter().map(|(_, owed)| owed.sequence).collect();
@@ -152,9 +152,11 @@ impl<S: Sql> Planner<'_, S> {
             Vec::new()
         };
         let best = rows.iter().map(|row| &row.event).max_by_key(|event| {
-            let is_unlike = failed.iter().all(|row| row.event.metadata.kind != event.metadata.kind);
+            let failed = || failed.iter().map(|row| &row.event.metadata);
+            let is_other_tenant = failed().all(|it| it.tenant != event.metadata.tenant);
+            let is_other_type = failed().all(|it| it.kind != event.metadata.kind);
             let distance = track.pace.failed.iter().map(|at| at.abs_diff(event.sequence)).min();
-            (is_unlike, distance, event.sequence)
+            (is_other_tenant, is_other_type, distance, event.sequence)
         });
         Ok(best.and_then(|best| {
             untried.iter().find(|(_, owed)| owed.sequence == best.sequence).copied()
