@@ -2,16 +2,12 @@
 // wasm-bindgen is installed into .tools/.
 
 import { existsSync, readFileSync } from "node:fs";
-import { fail, output, run, sources, together, unlessDone } from "./shell.js";
-import { TARGET } from "./targets.js";
+import { installTarget } from "./rustup.js";
+import { output, run, sources, together, unlessDone } from "./shell.js";
 
 const WASM_BINDGEN = /^wasm-bindgen = "=(.+)"/m.exec(readFileSync("Cargo.toml", "utf8"))?.[1] ?? "";
 
-function installRustTools() {
-  const targets = output("rustup", ["target", "list", "--installed"]);
-  if (targets === undefined) fail("Building needs Rust. Install it from https://rustup.rs");
-  if (!targets.includes(TARGET)) run("rustup", ["target", "add", TARGET]);
-
+function installBindgen() {
   if (output(".tools/bin/wasm-bindgen", ["--version"])?.includes(WASM_BINDGEN)) return;
   // A debug build takes a third of the time, and runs fast enough.
   const options = ["--locked", "--debug", "--root", ".tools", "--bin", "wasm-bindgen"];
@@ -22,7 +18,8 @@ function installRustTools() {
 
 if (!existsSync("node_modules/binaryen")) run("npm", ["ci", "--ignore-scripts"]);
 
-installRustTools();
+installTarget();
+installBindgen();
 await together(["scripts/wasm.js", "worker"], ["scripts/wasm.js", "core"]);
 
 // Imported only now: these two need the packages that were installed above.

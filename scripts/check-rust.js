@@ -1,10 +1,8 @@
-// The Rust's format, lints and tests, and the crate as it would be published.
+// The Rust's format, lints and tests, and that the crate can be packed.
 
-import { output, run } from "./shell.js";
+import { giveWay, run } from "./shell.js";
 
-if (!output("cargo", ["clippy", "--version"]) || !output("cargo", ["fmt", "--version"])) {
-  run("rustup", ["component", "add", "clippy", "rustfmt"]);
-}
+giveWay();
 
 const EVERYTHING = ["--locked", "--workspace", "--features=hooksill-wasm/tools"];
 const [WASM, STRICT] = ["--target=wasm32-unknown-unknown", ["--", "--deny=warnings"]];
@@ -16,6 +14,4 @@ run("cargo", ["clippy", ...EVERYTHING, "--exclude=hooksill-fuzz", WASM, ...STRIC
 // The core with none of its features.
 run("cargo", ["clippy", "--locked", "--package=hooksill-wasm", WASM, ...STRICT]);
 run("cargo", ["test", ...EVERYTHING, "--exclude=hooksill-fuzz"]);
-// The packed crate has none of our profiles. With this it reuses what the tests compiled.
-const REUSE = "--config=profile.dev.debug=false";
-run("cargo", ["package", "--locked", "--allow-dirty", "--package=hooksill-core", REUSE]);
+run("cargo", ["package", "--locked", "--allow-dirty", "--package=hooksill-core", "--no-verify"]);

@@ -20,7 +20,8 @@ if (major < 22 || (major === 22 && minor < 19)) {
 unlessDone("node_modules/.stamp", ["package-lock.json"], () =>
   run("npm", ["ci", "--ignore-scripts"]),
 );
-run("node", ["scripts/build.js"]);
 
 const [script, ...args] = process.argv.slice(2);
+// The tests build beside their other work.
+if (script !== "test") run("node", ["scripts/build.js"]);
 run("node", [`scripts/${script}.js`, ...args]);

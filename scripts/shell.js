@@ -4,6 +4,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { getPriority, setPriority } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -40,6 +41,9 @@ export async function together(...scripts) {
   const failed = (await Promise.all(ends)).findIndex(([status]) => status !== 0);
   if (failed >= 0) fail(`\n${scripts[failed].join(" ")} failed; its error is above.`);
 }
+
+/** For what runs beside the build, whose long steps have one thread and so must not wait. */
+export const giveWay = () => setPriority(Math.max(getPriority(), 10));
 
 /**
  * What a command prints, or `undefined` if it is missing or fails.
