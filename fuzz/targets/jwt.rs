@@ -4,10 +4,10 @@
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD as BASE64};
 use hmac::{Hmac, KeyInit, Mac};
-use hooksill_core::Delivery;
-use hooksill_fuzz::{Prepared, SENDERS, URL};
+use hooksill_core::{Delivery, url::Url};
+use hooksill_fuzz::{Prepared, SENDERS, URL, options};
 use sha2::Sha256;
-use std::sync::LazyLock;
+use std::{fs, sync::LazyLock};
 
 /// The senders that send a token, and the one in each's sample.
 static TOKENS: LazyLock<Vec<(&Prepared, String)>> = LazyLock::new(|| {
@@ -19,6 +19,13 @@ static TOKENS: LazyLock<Vec<(&Prepared, String)>> = LazyLock::new(|| {
         Some((sender, token.to_owned()))
     };
     SENDERS.iter().filter_map(token_of).collect()
+});
+
+/// They name every host that a key may come from.
+static DESCRIPTIONS: LazyLock<String> = LazyLock::new(|| {
+    let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/core/senders"));
+    let texts = files.into_iter().flatten().flatten().flat_map(|it| fs::read_to_string(it.path()));
+    String::from_iter(texts).replace("{endpoint_id}", &options().endpoint_id.unwrap_or_default())
 });
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -50,7 +57,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         assert!(verifier.sender().summary()["algorithm"] == "hmac-sha256");
         assert!(signature.is_empty() || *signature == *made);
     }
-    assert!(verifier.key_address(&delivery).ok().is_none_or(|key| key.url.starts_with("https://")));
+    if let Ok(key) = verifier.key_address(&delivery) {
+        assert!(DESCRIPTIONS.contains(&format!("\"https://{}/", Url::split(&key.url).authority)));
+    }
     if let Ok(Some(key)) = verifier.key_in(&String::from_utf8_lossy(reply), &delivery) {
         drop(verifier.with_key(&key));
     }

@@ -28,6 +28,9 @@ pub(super) struct Setup {
 
 const SIGNERS_NEWLINE: Accident = Accident::SecretWhitespace("The signer's copy of the secret");
 
+/// Accidents in pairs make hundreds of setups, which cost as much to build as this does to hash.
+const EFFORT_FOR_PAIRS: usize = 1024 * 1024;
+
 fn rarity_of(accident: &Accident) -> Rarity {
     match accident {
         // These could apply to any request, and seldom do.
@@ -40,6 +43,7 @@ fn rarity_of(accident: &Accident) -> Rarity {
 
 /// Every setup that could match the request, the simplest first and none twice.
 pub(super) fn all(sender: &Sender, case: &Case) -> Vec<Setup> {
+    let most = if case.effort < EFFORT_FOR_PAIRS { 1 } else { 2 };
     let mut senders = vec![(Vec::new(), sender.clone())];
     if let Ok(scheme) = sender.scheme_for(&case.delivery) {
         let alone = |(accidents, scheme)| {
@@ -47,7 +51,7 @@ pub(super) fn all(sender: &Sender, case: &Case) -> Vec<Setup> {
             alone.schemes = vec![scheme];
             (accidents, alone)
         };
-        senders.extend(other_schemes(scheme).into_iter().map(alone));
+        senders.extend(other_schemes(scheme, most).into_iter().map(alone));
     }
     let named = |other: &Sender| {
         (vec![Accident::Sender { name: other.name, title: other.title.clone() }], other.clone())
@@ -60,7 +64,7 @@ pub(super) fn all(sender: &Sender, case: &Case) -> Vec<Setup> {
     for (of_secret, secrets) in other_secrets(case.secrets) {
         let secrets: Vec<_> = secrets.iter().map(Option::as_deref).collect();
         for (of_scheme, sender) in
-            senders.iter().filter(|(accidents, _)| accidents.len() + of_secret.len() <= 2)
+            senders.iter().filter(|(accidents, _)| accidents.len() + of_secret.len() <= most)
         {
             if let Ok(verifier) = Verifier::new(sender.clone(), &secrets, case.options.clone()) {
                 let accidents = [&of_secret[..], of_scheme].concat();
@@ -128,14 +132,15 @@ fn other_secrets(secrets: &[Option<&str>]) -> [(Vec<Accident>, Vec<Option<String
     ]
 }
 
-/// The scheme with its key derived, its hash chosen or its signature written in another way.
-fn other_schemes(scheme: &Scheme) -> Vec<(Vec<Accident>, Scheme)> {
+/// The scheme with its key derived, its hash chosen or its signature written in another way, up
+/// to `most` of these at once.
+fn other_schemes(scheme: &Scheme, most: usize) -> Vec<(Vec<Accident>, Scheme)> {
     const HMACS: [Algorithm; 3] =
         [Algorithm::Hmac(Hash::Sha256), Algorithm::Hmac(Hash::Sha1), Algorithm::Hmac(Hash::Sha512)];
     let mut variants = vec![(Vec::new(), scheme.clone())];
     let mut vary = |changes: &dyn Fn(&Scheme) -> Vec<(Accident, Scheme)>| {
         for (accidents, base) in
-            variants.clone().into_iter().filter(|(accidents, _)| accidents.len() < 2)
+            variants.clone().into_iter().filter(|(accidents, _)| accidents.len() < most)
         {
             variants.extend(
                 changes(&base)
