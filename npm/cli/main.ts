@@ -2,26 +2,26 @@
 // Picks the command, and turns failures into messages and exit codes.
 
 import "../verify/all-senders.js";
-import { VerificationError } from "../verify/error.js";
 import { CaptureError } from "../capture/capture.js";
+import { VerificationError } from "../verify/error.js";
+import { type Exit, EXIT, Failure } from "./command.js";
+import { discard, erase, replay } from "./commands/actions.js";
+import { add } from "./commands/add.js";
 import { alertTest } from "./commands/alert-test.js";
 import { check } from "./commands/check.js";
-import { type Exit, EXIT, Failure } from "./command.js";
 import { pause, reconcile, resume } from "./commands/controls.js";
 import { events } from "./commands/events.js";
-import { init } from "./commands/init.js";
-import { discard, erase, replay } from "./commands/actions.js";
 import { exportEvents } from "./commands/export.js";
+import { init } from "./commands/init.js";
 import { listen } from "./commands/listen.js";
 import { secrets } from "./commands/secrets.js";
 import { send } from "./commands/send.js";
 import { senders } from "./commands/senders.js";
 import { status } from "./commands/status.js";
-import { version } from "./package.js";
-import { add } from "./commands/add.js";
 import { tenant } from "./commands/tenant.js";
-import { note, print, table } from "./terminal.js";
 import { verify } from "./commands/verify.js";
+import { version } from "./package.js";
+import { note, print, table } from "./terminal.js";
 
 const COMMANDS = new Map(
   Object.entries({

@@ -1,7 +1,7 @@
 // An envelope's body, in whichever form it came.
 
 import { parseJson } from "../verify/parse.js";
-import { encoder, textOf } from "../verify/text.js";
+import { encoder, fromBase64, textOf } from "../verify/text.js";
 import { baseOf } from "./base.js";
 import type { Envelope } from "./envelope.js";
 
@@ -24,8 +24,7 @@ export async function readBody(envelope: Envelope, worker?: Worker): Promise<Uin
   if ("bytes" in envelope && ArrayBuffer.isView(envelope.bytes))
     return envelope.bytes as Uint8Array;
   if (typeof body === "string") return encoder.encode(body);
-  if (typeof bodyBase64 === "string")
-    return Uint8Array.from(atob(bodyBase64), (char) => char.charCodeAt(0));
+  if (typeof bodyBase64 === "string") return fromBase64(bodyBase64);
   if (!bodyPath?.startsWith("/bodies/")) throw new TypeError("this is not a hooksill envelope");
   if (!worker)
     throw new TypeError("this body must be fetched: pass the Worker's URL or a service binding");

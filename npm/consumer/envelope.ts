@@ -1,4 +1,5 @@
 import { randomKey } from "../verify/random.js";
+import { toBase64 } from "../verify/text.js";
 
 /** One event, as the Worker puts it on the queue. It has exactly one of the three bodies. */
 export interface Envelope {
@@ -56,6 +57,5 @@ export function testEnvelope({ body = {}, ...fields }: TestFields = {}): Envelop
 function spelled(body: unknown): Pick<Envelope, "body" | "bodyBase64"> {
   if (!ArrayBuffer.isView(body))
     return { body: typeof body === "string" ? body : JSON.stringify(body) };
-  const bytes = new Uint8Array(body.buffer, body.byteOffset, body.byteLength);
-  return { bodyBase64: btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")) };
+  return { bodyBase64: toBase64(new Uint8Array(body.buffer, body.byteOffset, body.byteLength)) };
 }

@@ -1,5 +1,6 @@
 import { type Delivery, timeOf } from "./delivery.js";
 import { type ErrorCode, VerificationError, type VerifierOptions } from "./index.js";
+import { fromBase64 } from "./text.js";
 import { caseOf } from "./wasm/case.js";
 import { tools } from "./wasm/tools.js";
 
@@ -83,6 +84,5 @@ export function explain(options: ExplainOptions): Explanation {
 function revive(key: string, value: unknown): unknown {
   if (value === null) return undefined;
   if (key === "timestamp") return new Date(value as number);
-  if (key !== "content" && key !== "body") return value;
-  return Uint8Array.from(atob(value as string), (char) => char.charCodeAt(0));
+  return key === "content" || key === "body" ? fromBase64(value as string) : value;
 }

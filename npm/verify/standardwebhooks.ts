@@ -6,7 +6,7 @@ import { type ErrorCode, type SenderDescription, sign, VerificationError } from 
 import { call } from "./error.js";
 import { Prepared } from "./wasm/prepared.js";
 import { settingsJson } from "./settings.js";
-import { textOf } from "./text.js";
+import { textOf, toBase64 } from "./text.js";
 
 export interface WebhookUnbrandedRequiredHeaders {
   "webhook-id": string;
@@ -97,7 +97,7 @@ export class Webhook extends Endpoint {
   readonly #secret: string;
 
   constructor(secret: string | Uint8Array, options?: WebhookOptions) {
-    const text = options?.format === "raw" ? `whsec_${base64(rawKey(secret))}` : secret;
+    const text = options?.format === "raw" ? `whsec_${toBase64(rawKey(secret))}` : secret;
     if (typeof text !== "string") throw new Error("Expected secret to be of type string");
     if (["", "whsec_"].includes(text.trim())) throw new Error("Secret can't be empty.");
     super(settingsJson({ sender: V1, secrets: [text] }));
@@ -144,17 +144,17 @@ export class WebhookAsymmetric extends Endpoint {
   static formatSignature(signature: Uint8Array): string {
     if (!isBytes(signature) || signature.length !== 64)
       throw new Error("Signature must be 64 bytes.");
-    return `v2a,${base64(signature)}`;
+    return `v2a,${toBase64(signature)}`;
   }
 
   /** Takes the 32 bytes of a key, or its SubjectPublicKeyInfo in DER. */
   static formatPublicKey(publicKey: Uint8Array): string {
     if (!isBytes(publicKey)) throw new Error("Public key must be bytes.");
-    if (publicKey.length === 32) return `whpk_${base64(publicKey)}`;
+    if (publicKey.length === 32) return `whpk_${toBase64(publicKey)}`;
     if (publicKey.length !== 44) throw new Error("Public key must be 32 bytes.");
     const key = core().ed25519FromDer(publicKey);
     if (!key) throw new Error("Public key is not an ed25519 SubjectPublicKeyInfo.");
-    return `whpk_${base64(key)}`;
+    return `whpk_${toBase64(key)}`;
   }
 }
 
@@ -226,8 +226,4 @@ function checkKey(key: unknown, kind: "Public" | "Secret", prefix: string): void
 
 function rawKey(secret: string | Uint8Array): Uint8Array {
   return isBytes(secret) ? secret : Uint8Array.from(secret, (char) => char.charCodeAt(0));
-}
-
-function base64(bytes: Uint8Array): string {
-  return btoa(String.fromCharCode(...Uint8Array.from(bytes)));
 }

@@ -11,3 +11,9 @@ export const encoder = new TextEncoder();
 /** Without any byte-order mark. */
 export const textOf = (body: string | Uint8Array): string =>
   new TextDecoder().decode(typeof body === "string" ? encoder.encode(body) : body);
+
+export const fromBase64 = (text: string): Uint8Array<ArrayBuffer> =>
+  Uint8Array.from(atob(text), (char) => char.charCodeAt(0));
+
+export const toBase64 = (bytes: Uint8Array): string =>
+  btoa(Array.from(Uint8Array.from(bytes), (byte) => String.fromCharCode(byte)).join(""));

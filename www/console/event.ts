@@ -11,6 +11,7 @@ import { Region } from "./region.js";
 import type { Attempt, EventDetail, HandOver } from "../../npm/shared/admin-replies.js";
 import type { Action } from "../../npm/shared/actions.js";
 import { capitalized } from "../../npm/shared/words.js";
+import { fromBase64 } from "../../npm/verify/text.js";
 import { DEFAULT_DESTINATION } from "../../npm/verify/wasm/from-rust.js";
 import { actions, badge, button, empty, fromNow, stored, time, TONES } from "./widgets.js";
 
@@ -127,8 +128,7 @@ function attempt(
 function body({ hasBody, body: text, bodyBase64 }: EventDetail): Child[] {
   if (!hasBody) return [hint("Erased, or past the source’s keep_days. The id is still known.")];
   if (bodyBase64) {
-    const bytes = Uint8Array.from(atob(bodyBase64), (character) => character.charCodeAt(0));
-    return [hint("It is not UTF-8."), codeBlock(...visible(decode(bytes)))];
+    return [hint("It is not UTF-8."), codeBlock(...visible(decode(fromBase64(bodyBase64))))];
   }
   if (typeof text !== "string") return [hint("Too large to show. Download it.")];
   if (text === "") return [hint("Empty.")];

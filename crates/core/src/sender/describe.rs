@@ -46,8 +46,7 @@ impl Sender {
     /// A built-in sender, by its name in any letter case.
     pub fn named(name: &str) -> Result<Self, Error> {
         let (name, table) = built_in::find(name, &keys())?;
-        let needs_fetching = Fields(&table).get("keys").is_some();
-        read(name, table)?.if_supported(needs_fetching)
+        supported(name, table)
     }
 
     /// A built-in sender's name, or a description.
@@ -67,16 +66,17 @@ impl Sender {
             return Self::named(name);
         }
         let table = built_in::inherited(value, &keys()).map_err(|it| it.within("sender"))?;
-        let needs_fetching = Fields(&table).get("keys").is_some();
-        read("custom", table).map_err(|it| it.within("sender"))?.if_supported(needs_fetching)
+        supported("custom", table)
     }
+}
 
-    fn if_supported(self, needs_fetching: bool) -> Result<Self, Error> {
-        let for_keys = (needs_fetching && !cfg!(feature = "fetch-keys")).then_some("fetch-keys");
-        match self.schemes.iter().find_map(describe::missing_feature).or(for_keys) {
-            Some(feature) => Err(Error::FeatureOff { feature }),
-            None => Ok(self),
-        }
+fn supported(name: &'static str, table: Table) -> Result<Sender, Error> {
+    let cannot_fetch = Fields(&table).get("keys").is_some() && !cfg!(feature = "fetch-keys");
+    let sender = read(name, table).map_err(|it| it.within("sender"))?;
+    let missing = sender.schemes.iter().find_map(describe::missing_feature);
+    match missing.or(cannot_fetch.then_some("fetch-keys")) {
+        Some(feature) => Err(Error::FeatureOff { feature }),
+        None => Ok(sender),
     }
 }
 
