@@ -110,6 +110,8 @@ impl<H: LedgerHost> Replay<'_, H> {
         for exception in exceptions {
             let is_repeat = event.state_at(&exception.destination) == State::Delivered;
             self.has_repeats.update(|has| has || is_repeat);
+            // A replay as new that never got through is still owed as new.
+            let unused_key = exception.replay_key.filter(|_| !is_repeat);
             let exception = Exception {
                 state: State::Waiting,
                 at: now,
@@ -117,7 +119,7 @@ impl<H: LedgerHost> Replay<'_, H> {
                     .ordering_key
                     .or(old_key.filter(|_| exception.destination == DEFAULT_DESTINATION)),
                 replayed_at: Some(now),
-                replay_key: self.as_new.then(|| new_key.clone()),
+                replay_key: self.as_new.then(|| new_key.clone()).or(unused_key),
                 tries: 0,
                 ..exception
             };

@@ -128,6 +128,22 @@ fn a_replay_as_new_has_one_new_key_through_its_retries() {
 }
 
 #[test]
+fn a_replay_as_new_that_died_keeps_its_key_when_it_is_replayed() {
+    run(1, json!({ "sender": "usher", "forward": BACKEND, "retry": [] }), async |host| {
+        host.send("a1").await;
+        for (query, reaction) in [("id=a1&asNew=true", Answer(500)), ("state=dead", Take)] {
+            host.sleep(MINUTE).await;
+            host.react(move |_| reaction);
+            host.admin(&format!("POST /replay?{query}")).await;
+        }
+        host.sleep(MINUTE).await;
+        let [first, died, last] = [0, 1, 2].map(|at| host.requests.borrow()[at].clone());
+        assert_ne!(first["idempotencyKey"], died["idempotencyKey"]);
+        assert_eq!(last["idempotencyKey"], died["idempotencyKey"]);
+    });
+}
+
+#[test]
 fn a_replay_goes_before_the_later_events_of_its_key_that_still_wait() {
     run(1, json!({ "sender": "usher", "forward": BACKEND, "order": "/customer" }), async |host| {
         host.send_many("a", 2).await;

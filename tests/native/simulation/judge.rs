@@ -1,6 +1,9 @@
 //! What must hold once a run has settled. The numbers are those of the promises.
 
-use super::{forger, story::Story};
+use super::{
+    forger,
+    story::{Replay, Story, TRAVEL_MS},
+};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,6 +17,7 @@ pub async fn judge(story: &Story) {
     };
     hand_overs(story);
     nothing_lost(story, &listed);
+    replays(story, &listed);
     if !story.plan.is_kv {
         books(story, &listed, &health);
     }
@@ -30,6 +34,7 @@ pub async fn judge(story: &Story) {
 fn hand_overs(story: &Story) {
     let (deploys, handed_on) = (story.deploys.borrow(), story.host.handed_on.borrow());
     let (mut admissions, mut last_with_key) = (BTreeMap::new(), BTreeMap::new());
+    let mut new_keys = BTreeMap::<_, BTreeSet<_>>::new();
     for shown in handed_on.iter() {
         let found = story.number_of(shown).map(|number| (number, &story.events[number]));
         let Some((number, event)) = found.filter(|(_, it)| shown["body"] == **it.body.borrow())
@@ -43,15 +48,17 @@ fn hand_overs(story: &Story) {
         let (key, added) = shown["idempotencyKey"].as_str().unwrap().split_at(64);
         let first = *admissions.entry(number).or_insert((key, sequence));
         story.check(first == (key, sequence), "3: an event was admitted twice");
-        let may_be_new = is_replay && story.replayed_as_new.get();
+        let own = new_keys.entry((number, to)).or_default();
+        own.extend((!added.is_empty()).then_some(added));
+        let may_be_new = is_replay && own.len() <= story.replays_as_new.get();
         story.check(added.is_empty() || may_be_new, "3: an idempotency key changed");
 
         let wants = |(_, settings): &(_, Value)| {
             to == "default" || settings["to"].get(to).is_some_and(|to| event.passes(to))
         };
         story.check(deploys.iter().any(wants), "a destination got what it did not want");
-        // A call that was under way cannot be taken back.
-        let is_gone = event.erased_at.get().is_some_and(|at| shown["at"].as_i64() > Some(at + 20));
+        let is_gone =
+            event.erased_at.get().is_some_and(|at| shown["at"].as_i64() > Some(at + TRAVEL_MS));
         story.check(!is_gone, "an erased event was handed on");
 
         let (_, last) = &deploys[deploys.len() - 1];
@@ -80,6 +87,10 @@ fn nothing_lost(story: &Story, listed: &[Value]) {
             story.owed_to(event).into_iter().filter(|_| is_promised && !event.is_given_up.get())
         {
             let state = shown.and_then(|it| it["destinations"][&to]["state"].as_str());
+            if let Some(shown) = shown.filter(|_| state == Some("dead")) {
+                let tries = shown["destinations"][&to]["tries"].as_u64().unwrap();
+                story.check(tries >= fewest_tries(story, &to), "2: an event died early");
+            }
             story.check(
                 matches!(state, Some("dead" | "waiting")) || taken.contains_key(&(number, to)),
                 LOST,
@@ -87,6 +98,33 @@ fn nothing_lost(story: &Story, listed: &[Value]) {
         }
     }
     story.count("from a feed", listed.iter().filter(|shown| shown["origin"] == "feed").count());
+}
+
+/// By the least patient settings that the destination has had.
+fn fewest_tries(story: &Story, to: &str) -> u64 {
+    let tries = |(_, settings): &(_, Value)| {
+        let to = if to == "default" { settings } else { &settings["to"][to] };
+        let retries = to["retry"].as_array().map(|waits| waits.len() as u64);
+        Some(1 + retries.or(to["forward"].is_string().then_some(13))?)
+    };
+    story.deploys.borrow().iter().filter_map(tries).min().unwrap_or(u64::MAX)
+}
+
+fn replays(story: &Story, listed: &[Value]) {
+    let handed_on = story.host.handed_on.borrow();
+    for &Replay { number, to, at, is_as_new } in story.replays.borrow().iter() {
+        let is_it = |shown: &&Value| story.number_of(shown) == Some(number);
+        let own = handed_on.iter().filter(is_it).filter(|it| it["destination"] == to);
+        let (before, after): (Vec<_>, Vec<_>) = own.partition(|it| it["at"].as_i64() < Some(at));
+        let is_new =
+            |it: &Value| before.iter().all(|old| old["idempotencyKey"] != it["idempotencyKey"]);
+        let is_done = after.iter().any(|it| !is_as_new || is_new(it));
+        let is_dead =
+            listed.iter().filter(is_it).any(|it| it["destinations"][to]["state"] == "dead");
+        let is_given_up = story.events[number].is_given_up.get();
+        story.check(is_done || is_dead || is_given_up, "a replay was not made");
+        story.count("replays followed", 1);
+    }
 }
 
 /// The counts and the problems agree with the events.

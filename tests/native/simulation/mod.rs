@@ -45,7 +45,7 @@ fn simulate(seed: u64, is_kv: bool, sabotage: Option<Sabotage>) -> Report {
     Report { counts, broken: broken.into_iter().map(|promise| (seed, promise)).collect() }
 }
 
-/// Runs seeds on every core, until `deliveries` have been made or a promise breaks.
+/// Runs seeds on every core, until `deliveries` have been made or ten checks have failed.
 fn simulate_many(deliveries: usize, is_kv: bool) -> Report {
     if let Some(seed) = setting("SEED") {
         return simulate(seed as u64, is_kv, None);
@@ -56,10 +56,10 @@ fn simulate_many(deliveries: usize, is_kv: bool) -> Report {
             let Report { counts, broken } = simulate(seeds.fetch_add(1, Relaxed), is_kv, None);
             let mut total = total.lock().unwrap();
             for (name, count) in counts.into_iter().chain([("seeds", 1)]) {
-                *total.counts.entry(name).or_default() += count;
+                story::add(&mut total.counts, name, count);
             }
             total.broken.extend(broken);
-            if !total.broken.is_empty() || total.counts["deliveries"] >= deliveries {
+            if total.broken.len() >= 10 || total.counts["deliveries"] >= deliveries {
                 return;
             }
         }
@@ -85,7 +85,8 @@ fn holds(deliveries: usize, is_kv: bool, must_happen: &[&str]) {
 }
 
 fn deliveries() -> usize {
-    setting("DELIVERIES").unwrap_or(5000)
+    // `npm run simulate` builds without debug assertions.
+    setting("DELIVERIES").unwrap_or(if cfg!(debug_assertions) { 5000 } else { 10_000_000 })
 }
 
 #[test]
@@ -98,7 +99,9 @@ fn the_promises_hold() {
         "forged",
         "from a feed",
         "ignored",
+        "pauses",
         "replayed",
+        "replays followed",
         "seen in trouble",
         "timed",
         "upgraded",

@@ -1,6 +1,6 @@
 //! Someone who pauses, replays, discards, erases, deploys and looks at health. Any of it may fail.
 
-use super::story::Story;
+use super::story::{Replay, Story, TRAVEL_MS};
 use crate::world::{MINUTE, Sabotage};
 use hooksill_worker::host::Runtime;
 
@@ -13,15 +13,29 @@ pub async fn operate(story: &Story) {
     let host = &story.host;
     for _ in 0..host.below(24) {
         host.sleep(host.below(5 * MINUTE)).await;
-        let event = &story.events[host.below(story.events.len() as u64) as usize];
+        let number = host.below(story.events.len() as u64) as usize;
+        let event = &story.events[number];
         let to = host.pick(&["default", "all", "some", "ordered", "few"]);
-        match host.below(9) {
-            0 => drop(host.admin(&format!("POST /pause?destination={to}")).await),
-            1 => drop(
-                host.admin(host.pick(&["POST /pause", "POST /resume", "POST /reconcile"])).await,
-            ),
-            2 => replay(story, "state=dead").await,
-            3 => replay(story, &format!("destination={to}&asNew={}", host.below(2) == 0)).await,
+        match host.below(11) {
+            0 => {
+                if host.admin(&format!("POST /pause?destination={to}")).await["paused"] == true {
+                    story.paused_at.borrow_mut().entry(to).or_insert(host.now());
+                }
+            }
+            1 => match host.pick(&["POST /pause", "POST /resume", "POST /reconcile"]) {
+                "POST /resume" => drop(resume(story).await),
+                other => drop(host.admin(other).await),
+            },
+            2 => drop(replay(story, "state=dead", false).await),
+            3 => drop(replay(story, &format!("destination={to}"), host.below(2) == 0).await),
+            7 | 8 => {
+                let (at, is_as_new) = (host.now(), host.below(2) == 0);
+                if replay(story, &format!("destination={to}&{}", event.query()), is_as_new).await
+                    == 1
+                {
+                    story.replays.borrow_mut().push(Replay { number, to, at, is_as_new });
+                }
+            }
             // Erasing shares a statement with pruning, which that sabotage changes.
             4 | 5 if host.sabotage.get() != Some(Sabotage::PrunePastSlow) => {
                 event.is_given_up.set(true);
@@ -43,16 +57,29 @@ pub async fn put_right(story: &Story) {
     if story.deploys.borrow().len() > 1 {
         deploy(story, story.plan.settings(|_| 0)).await;
     }
-    while host.admin("POST /resume").await["paused"] != false {
+    while !resume(story).await {
         host.sleep(MINUTE).await;
     }
 }
 
-async fn replay(story: &Story, query: &str) {
-    story.replayed_as_new.update(|any| any || query.ends_with("asNew=true"));
-    let replayed = story.host.admin(&format!("POST /replay?{query}")).await["replayed"].as_u64();
+/// Says whether that was confirmed.
+async fn resume(story: &Story) -> bool {
+    for (to, since) in story.paused_at.take() {
+        let requests = story.host.requests.borrow();
+        let mut later = requests.iter().filter(|it| it["at"].as_i64() > Some(since + TRAVEL_MS));
+        story.check(later.all(|it| it["destination"] != to), "a paused destination was sent to");
+        story.count("pauses", 1);
+    }
+    story.host.admin("POST /resume").await["paused"] == false
+}
+
+async fn replay(story: &Story, query: &str, is_as_new: bool) -> usize {
+    story.replays_as_new.update(|asked| asked + usize::from(is_as_new));
+    let reply = story.host.admin(&format!("POST /replay?{query}&asNew={is_as_new}")).await;
+    let replayed = reply["replayed"].as_u64().unwrap_or(0) as usize;
     story.replayed_at.set(story.host.now());
-    story.count("replayed", replayed.unwrap_or(0) as usize);
+    story.count("replayed", replayed);
+    replayed
 }
 
 async fn deploy(story: &Story, settings: serde_json::Value) {

@@ -55,8 +55,10 @@ fn answer(host: &Host, line: &str, body: &[u8]) -> u16 {
 }
 
 fn hand_on_oldest(host: &Host) {
-    let state = if host.below(10) == 0 { "dead" } else { "delivered" };
-    let settle = "UPDATE events SET state = ?, tries = 1, due_at = NULL, settled_at = ?
+    let has_end = host.settings.borrow()["forward"].is_string();
+    let state = if has_end && host.below(10) == 0 { "dead" } else { "delivered" };
+    let settle = "UPDATE events SET state = ?1, tries = iif(?1 = 'dead', 14, 1), due_at = NULL,
+            settled_at = ?2
         WHERE sequence = (SELECT min(sequence) FROM events WHERE state = 'waiting')
         RETURNING sequence, id, key, (SELECT CAST(bytes AS TEXT) FROM bodies WHERE part = sequence * 32)";
     let settled = host.database.query_row(settle, (state, host.now()), |row| {

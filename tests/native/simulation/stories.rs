@@ -20,8 +20,10 @@ const WAITING: &str =
         WHERE value ->> '$.counts.waiting' > 0)";
 /// From an answer to its hand-over, with time to halve a batch.
 const PROMPT_MS: i64 = 1000;
-/// After so many bad events in a row a destination is down, and each probe may take a minute.
+/// After so many bad events in a row a destination is down, and a good one waits to be its probe.
 const DOWN_AFTER: usize = 5;
+/// The longest wait for that: where its tenant or type sets it apart, and where nothing does.
+const PROBED_MS: [i64; 2] = [15_000, 10 * MINUTE as i64];
 
 pub async fn tell(story: &Story) {
     let Story { host, plan, .. } = story;
@@ -113,14 +115,21 @@ fn judge_delays(story: &Story, bad: &str) {
         for to in
             story.owed_to(event).into_iter().filter(|to| to != bad && !(to == "ordered" && is_held))
         {
-            let at = taken.get(&(number, to.clone())).copied().unwrap_or(story.host.now());
+            let Some(&at) = taken.get(&(number, to.clone())) else {
+                return story.check(false, "6: a bad one stopped a good one");
+            };
             story.count("timed", 1);
             if at > stored_at + PROMPT_MS {
                 let successes = taken.iter().filter(|((_, it), at)| *it == to && **at < stored_at);
                 let failed = bad_tried(&to, successes.map(|(_, at)| *at).max().unwrap_or(0)..=at);
-                let allowed = if failed < DOWN_AFTER { 0 } else { failed as i64 * MINUTE as i64 };
-                story.check(at <= stored_at + allowed, "6: a bad one delayed a good one");
+                // Feeder's events have no type of their own.
+                let is_alike = bad == "odd" && story.plan.sender == "feeder";
+                let is_excused =
+                    failed >= DOWN_AFTER && at <= stored_at + PROBED_MS[usize::from(is_alike)];
+                story.check(is_excused, "6: a bad one delayed a good one");
                 story.count("held by a destination that was down", 1);
+                let name = if is_alike { "longest hold if alike, ms" } else { "longest hold, ms" };
+                story.count(name, (at - stored_at) as usize);
             }
         }
     }

@@ -9,7 +9,15 @@ use std::{
     collections::{BTreeMap, BTreeSet},
 };
 
+/// A call that was under way cannot be taken back, and arrives within this.
+pub const TRAVEL_MS: i64 = 20;
+
 pub type Counts = BTreeMap<&'static str, usize>;
+
+pub fn add(counts: &mut Counts, name: &'static str, more: usize) {
+    let count = counts.entry(name).or_default();
+    *count = if name.starts_with("longest") { more.max(*count) } else { *count + more };
+}
 
 pub struct Story {
     pub host: Host,
@@ -17,11 +25,22 @@ pub struct Story {
     pub events: Vec<Event>,
     /// The source's settings, each with when it was deployed.
     pub deploys: RefCell<Vec<(i64, Value)>>,
-    /// When the operator last asked for a replay, and whether any was as new.
+    /// When the operator last asked for a replay, and how often for one as new.
     pub replayed_at: Cell<i64>,
-    pub replayed_as_new: Cell<bool>,
+    pub replays_as_new: Cell<usize>,
+    /// Those of one event that the ledger said it would make.
+    pub replays: RefCell<Vec<Replay>>,
+    /// When a pause was confirmed, of each destination that nothing may have resumed since.
+    pub paused_at: RefCell<BTreeMap<&'static str, i64>>,
     pub counts: RefCell<Counts>,
     pub broken: RefCell<BTreeSet<&'static str>>,
+}
+
+pub struct Replay {
+    pub number: usize,
+    pub to: &'static str,
+    pub at: i64,
+    pub is_as_new: bool,
 }
 
 #[derive(Default)]
@@ -58,7 +77,9 @@ impl Story {
             events,
             deploys: Default::default(),
             replayed_at: Default::default(),
-            replayed_as_new: Default::default(),
+            replays_as_new: Default::default(),
+            replays: Default::default(),
+            paused_at: Default::default(),
             counts: Default::default(),
             broken: Default::default(),
         };
@@ -74,7 +95,7 @@ impl Story {
     }
 
     pub fn count(&self, name: &'static str, more: usize) {
-        *self.counts.borrow_mut().entry(name).or_default() += more;
+        add(&mut self.counts.borrow_mut(), name, more);
     }
 
     pub fn check(&self, holds: bool, broken: &'static str) {
