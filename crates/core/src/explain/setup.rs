@@ -29,7 +29,7 @@ pub(super) struct Setup {
 const SIGNERS_NEWLINE: Accident = Accident::SecretWhitespace("The signer's copy of the secret");
 
 /// Accidents in pairs make hundreds of setups, which cost as much to build as this does to hash.
-const EFFORT_FOR_PAIRS: usize = 1024 * 1024;
+const EFFORT_FOR_PAIRS: usize = 256 * 1024;
 
 fn rarity_of(accident: &Accident) -> Rarity {
     match accident {
