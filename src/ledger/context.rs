@@ -57,7 +57,8 @@ impl<H: LedgerHost> Context<H> {
         let mut state = self.state().clone();
         change(&mut state);
         if state != *self.state() {
-            meta::save(&self.host, LedgerState::ROW, &state)?;
+            // A write that fails must be undone, or a change back would be taken for no change.
+            self.host.transaction(|| meta::save(&self.host, LedgerState::ROW, &state))?;
             self.state.replace(state);
         }
         Ok(())

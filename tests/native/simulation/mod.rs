@@ -109,6 +109,14 @@ fn the_promises_hold() {
     holds(deliveries(), false, &must_happen);
 }
 
+/// A pause whose write fails after taking effect, and upgrades of a ledger that has no event yet.
+#[test]
+fn the_promises_hold_in_rare_runs() {
+    for seed in [4791, 10_065, 11_217, 12_753, 16_881, 30_081] {
+        assert_eq!(simulate(seed, false, None).broken, BTreeSet::new());
+    }
+}
+
 #[test]
 fn kv_mode_loses_nothing_but_lets_duplicates_through() {
     holds(deliveries() / 10, true, &["acknowledged", "admitted again"]);

@@ -11,9 +11,12 @@ use serde_json::{Value, json};
 
 pub fn install(host: &Host) {
     release_1_ledger(host, 0);
-    let start =
-        "UPDATE meta SET value = json_set(value, '$.feed.checkpoint', ?) WHERE name = 'notes'";
-    host.database.execute(start, [host.now()]).unwrap();
+    // Release 1 reads a feed at its first cron. A ledger with no result and no event was never used.
+    let start = r#"UPDATE meta SET value = json_set(value, '$.feed.checkpoint', ?, '$.feed.result',
+        iif(?, json('{"at":"","admitted":0,"finished":true,"checkpoint":""}'), NULL))
+        WHERE name = 'notes'"#;
+    let has_feed = !host.settings.borrow()["feed"].is_null();
+    host.database.execute(start, (host.now(), has_feed)).unwrap();
     host.stand_in.set(Some(answer));
 }
 
