@@ -1,6 +1,6 @@
 //! Filters, replays and pruning with several destinations, and settings that change meanwhile.
 
-use crate::world::{BACKEND, MINUTE, Reaction::*, run};
+use crate::world::{BACKEND, Call, MINUTE, Mishap, Reaction::*, run};
 use hooksill_worker::host::{DAY, Runtime};
 use serde_json::{Value, json};
 
@@ -200,6 +200,25 @@ fn one_destination_of_a_paused_source_can_be_resumed() {
         assert_eq!((host.taken("one").len(), host.taken("other").len()), (1, 0));
         assert_eq!(host.ledger().await["destinations"]["other"]["paused"], true);
     });
+}
+
+#[test]
+fn a_pause_whose_write_failed_does_not_outlast_the_resume() {
+    // A pause has a few statements, and each is the one to fail in some run.
+    for seed in 1..40 {
+        run(seed, with(json!({ "one": wanting("*") })), async |host| {
+            host.send("a1").await;
+            host.sleep(MINUTE).await;
+            host.faults.replace(vec![(Call::Sql, Mishap::FailAfter, 400)]);
+            host.admin("POST /pause").await;
+            host.faults.take();
+            host.admin("POST /resume").await;
+            host.restart_ledger();
+            host.send("a2").await;
+            host.sleep(MINUTE).await;
+            assert_eq!(host.taken("one"), ["a1", "a2"]);
+        });
+    }
 }
 
 #[test]

@@ -27,6 +27,7 @@ use story::{Counts, Story};
 #[derive(Default)]
 struct Report {
     counts: Counts,
+    holds: Vec<(bool, i64)>,
     /// With the seed of each.
     broken: BTreeSet<(u64, &'static str)>,
 }
@@ -38,11 +39,11 @@ fn simulate(seed: u64, is_kv: bool, sabotage: Option<Sabotage>) -> Report {
             let story = Story::new(host, seed, is_kv);
             stories::tell(&story).await;
             judge::judge(&story).await;
-            (story.counts.take(), story.broken.take())
+            let broken = story.broken.take().into_iter().map(|promise| (seed, promise)).collect();
+            Report { counts: story.counts.take(), holds: story.holds.take(), broken }
         })
     });
-    let (counts, broken) = told.unwrap_or_else(|_| (Counts::new(), ["it panicked"].into()));
-    Report { counts, broken: broken.into_iter().map(|promise| (seed, promise)).collect() }
+    told.unwrap_or_else(|_| Report { broken: [(seed, "it panicked")].into(), ..Report::default() })
 }
 
 /// Runs seeds on every core, until `deliveries` have been made or ten checks have failed.
@@ -53,11 +54,13 @@ fn simulate_many(deliveries: usize, is_kv: bool) -> Report {
     let (seeds, total) = (AtomicU64::new(1), Mutex::new(Report::default()));
     let work = || {
         loop {
-            let Report { counts, broken } = simulate(seeds.fetch_add(1, Relaxed), is_kv, None);
+            let Report { counts, holds, broken } =
+                simulate(seeds.fetch_add(1, Relaxed), is_kv, None);
             let mut total = total.lock().unwrap();
             for (name, count) in counts.into_iter().chain([("seeds", 1)]) {
-                story::add(&mut total.counts, name, count);
+                *total.counts.entry(name).or_default() += count;
             }
+            total.holds.extend(holds);
             total.broken.extend(broken);
             if total.broken.len() >= 10 || total.counts["deliveries"] >= deliveries {
                 return;
@@ -74,10 +77,13 @@ fn setting(name: &str) -> Option<usize> {
     std::env::var(name).ok().map(|number| number.parse().unwrap())
 }
 
-fn holds(deliveries: usize, is_kv: bool, must_happen: &[&str]) {
-    let Report { counts, broken } = simulate_many(deliveries, is_kv);
+fn check_promises(deliveries: usize, is_kv: bool, must_happen: &[&str]) {
+    let Report { counts, holds, broken } = simulate_many(deliveries, is_kv);
+    let longest = |is_alike| holds.iter().filter(|it| it.0 == is_alike).map(|it| it.1).max();
+    let (mode, apart, alike) = (if is_kv { "kv" } else { "exact" }, longest(false), longest(true));
+    let held = format!("{} held, for {apart:?} ms at most, or {alike:?} if alike", holds.len());
     // Unlike `eprintln!`, this shows although the test passes.
-    writeln!(std::io::stderr(), "{}: {counts:?}", if is_kv { "kv" } else { "exact" }).unwrap();
+    writeln!(std::io::stderr(), "{mode}: {counts:?}; {held}").unwrap();
     assert!(broken.is_empty(), "run one again with SEED=<number>: {broken:?}");
     for name in must_happen.iter().filter(|_| setting("SEED").is_none()) {
         assert!(counts.get(name).is_some_and(|count| *count > 0), "none were {name}");
@@ -106,20 +112,12 @@ fn the_promises_hold() {
         "timed",
         "upgraded",
     ];
-    holds(deliveries(), false, &must_happen);
-}
-
-/// A pause whose write fails after taking effect, and upgrades of a ledger that has no event yet.
-#[test]
-fn the_promises_hold_in_rare_runs() {
-    for seed in [4791, 10_065, 11_217, 12_753, 16_881, 30_081] {
-        assert_eq!(simulate(seed, false, None).broken, BTreeSet::new());
-    }
+    check_promises(deliveries(), false, &must_happen);
 }
 
 #[test]
 fn kv_mode_loses_nothing_but_lets_duplicates_through() {
-    holds(deliveries() / 10, true, &["acknowledged", "admitted again"]);
+    check_promises(deliveries() / 10, true, &["acknowledged", "admitted again"]);
 }
 
 #[test]

@@ -127,9 +127,7 @@ fn judge_delays(story: &Story, bad: &str) {
                 let is_excused =
                     failed >= DOWN_AFTER && at <= stored_at + PROBED_MS[usize::from(is_alike)];
                 story.check(is_excused, "6: a bad one delayed a good one");
-                story.count("held by a destination that was down", 1);
-                let name = if is_alike { "longest hold if alike, ms" } else { "longest hold, ms" };
-                story.count(name, (at - stored_at) as usize);
+                story.holds.borrow_mut().push((is_alike, at - stored_at));
             }
         }
     }

@@ -14,11 +14,6 @@ pub const TRAVEL_MS: i64 = 20;
 
 pub type Counts = BTreeMap<&'static str, usize>;
 
-pub fn add(counts: &mut Counts, name: &'static str, more: usize) {
-    let count = counts.entry(name).or_default();
-    *count = if name.starts_with("longest") { more.max(*count) } else { *count + more };
-}
-
 pub struct Story {
     pub host: Host,
     pub plan: Plan,
@@ -33,6 +28,8 @@ pub struct Story {
     /// When a pause was confirmed, of each destination that nothing may have resumed since.
     pub paused_at: RefCell<BTreeMap<&'static str, i64>>,
     pub counts: RefCell<Counts>,
+    /// Each wait of a good event behind bad ones: whether it was like them, and the milliseconds.
+    pub holds: RefCell<Vec<(bool, i64)>>,
     pub broken: RefCell<BTreeSet<&'static str>>,
 }
 
@@ -81,6 +78,7 @@ impl Story {
             replays: Default::default(),
             paused_at: Default::default(),
             counts: Default::default(),
+            holds: Default::default(),
             broken: Default::default(),
         };
         story.configure(story.plan.first_settings());
@@ -95,7 +93,7 @@ impl Story {
     }
 
     pub fn count(&self, name: &'static str, more: usize) {
-        add(&mut self.counts.borrow_mut(), name, more);
+        *self.counts.borrow_mut().entry(name).or_default() += more;
     }
 
     pub fn check(&self, holds: bool, broken: &'static str) {
