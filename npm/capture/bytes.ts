@@ -33,7 +33,7 @@ export function strictUtf8(text: string): string {
   }
 }
 
-export function fromBase64(text: string): string {
+export function byteStringFromBase64(text: string): string {
   try {
     return atob(text);
   } catch {

@@ -1,6 +1,6 @@
 // Puts a request together from its headers and the named values that were beside them.
 
-import { bytesOf, encoder, fromBase64 } from "./bytes.js";
+import { bytesOf, encoder, byteStringFromBase64 } from "./bytes.js";
 import { type Capture, type Header, headerValue } from "./capture.js";
 import { FIELDS } from "./names.js";
 
@@ -39,5 +39,5 @@ function bodyIn(fields: Fields, isBase64: boolean): Pick<Capture, "body" | "isPa
   if (value instanceof Parsed) return { body: encoder.encode(value.spelling()), isParsed: true };
   if (typeof value !== "string") return { body: value };
   const isEncoded = isBase64 || /b(?:ase)?64/.test(name);
-  return { body: isEncoded ? bytesOf(fromBase64(value)) : encoder.encode(value) };
+  return { body: isEncoded ? bytesOf(byteStringFromBase64(value)) : encoder.encode(value) };
 }

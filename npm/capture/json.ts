@@ -1,7 +1,7 @@
 // JSON documents in which some object has headers, and perhaps a body.
 
 import { findNodeAtLocation, type JSONPath, type Node, parseTree } from "jsonc-parser";
-import { fromBase64 } from "./bytes.js";
+import { byteStringFromBase64 } from "./bytes.js";
 import { type Capture, CaptureError, type Header, headerOf } from "./capture.js";
 import { assemble, type Fields, Parsed } from "./fields.js";
 import { readHttp } from "./http.js";
@@ -140,7 +140,7 @@ function requestAt(place: Place, headers: Header[], spelling: Spelling): Capture
   return assemble("json", headers, fields);
 }
 
-const wholeMessage = (raw: string) => (/^[\w+/]+=*$/.test(raw) ? fromBase64(raw) : "");
+const wholeMessage = (raw: string) => (/^[\w+/]+=*$/.test(raw) ? byteStringFromBase64(raw) : "");
 
 function fieldValue(name: string, place: Place, fields: Fields, spelling: Spelling) {
   const { value } = place;

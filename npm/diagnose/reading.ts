@@ -2,7 +2,6 @@
 // and leaves out their values and the query, which may hold a token.
 
 import { type Capture, declaredLength } from "../capture/capture.js";
-import { lossIn } from "../capture/damage.js";
 import { hasBody } from "../capture/signed.js";
 import { count } from "../shared/words.js";
 
@@ -18,8 +17,6 @@ export interface Reading {
   replacesBody: boolean;
   /** What `content-length` says, where the body has another size. */
   declaredBytes?: number;
-  /** Why no verdict would be about the delivery. */
-  damage?: string;
 }
 
 export const FORMATS: Record<Capture["format"], string> = {
@@ -45,7 +42,6 @@ export function readingOf(capture: Capture, apart?: Uint8Array): Reading {
     isParsed: !apart && !!capture.isParsed,
     replacesBody: !!apart && !!capture.body?.length && hasBody(capture),
     declaredBytes: bodyBytes === declared ? undefined : declared,
-    damage: lossIn({ ...capture, body: apart ?? capture.body }),
   };
 }
 

@@ -16,4 +16,4 @@ export const fromBase64 = (text: string): Uint8Array<ArrayBuffer> =>
   Uint8Array.from(atob(text), (char) => char.charCodeAt(0));
 
 export const toBase64 = (bytes: Uint8Array): string =>
-  btoa(Array.from(Uint8Array.from(bytes), (byte) => String.fromCharCode(byte)).join(""));
+  btoa(Array.from(bytes, (byte) => String.fromCharCode(byte & 0xff)).join(""));

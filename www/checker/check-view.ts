@@ -61,7 +61,7 @@ function isOutdated(): boolean {
 
 function show(answer: Answer): void {
   if (!job) return;
-  if ("error" in answer) return draw(refusal("This cannot be read", answer.error));
+  if ("error" in answer) return draw(refusal("This cannot be read", answer.error), answer.asRead);
   const missing = whatIsMissing(job, answer);
   if (missing) return draw(missing, answer);
 
@@ -80,13 +80,13 @@ function notesOn(job: Job, { found, read, body }: Outcome): string[] {
 }
 
 /** Without `evidence` there is no verdict. */
-function draw(headline: HTMLElement, outcome?: Outcome, evidence?: Child[]): void {
+function draw(headline: HTMLElement, outcome?: Partial<Outcome>, evidence?: Child[]): void {
   const found = evidence && outcome?.found;
   showWhatWasRead(fields, outcome);
   redraw(byId("verdict"), [headline]);
   redraw(byId("report"), evidence ?? []);
-  const isRead = evidence || (outcome?.read.bodyBytes !== undefined && !outcome.read.damage);
-  byId("verdict").dataset.code = isRead ? (outcome?.found.code ?? "valid") : "";
+  const isRead = evidence || (outcome?.found && outcome.read?.bodyBytes !== undefined);
+  byId("verdict").dataset.code = isRead ? (outcome?.found?.code ?? "valid") : "";
   byId("described").hidden = !found?.description;
   redraw(byId("description"), [new Text(found?.description && asToml(found.description))]);
   byId("result").ariaBusy = null;

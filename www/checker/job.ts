@@ -1,6 +1,7 @@
 // The work behind a verdict. It touches no part of the page, and so can run beside it.
 
 import { type Capture, MAX_CAPTURE_BYTES, tooLarge } from "../../npm/capture/capture.js";
+import { lossIn } from "../../npm/capture/damage.js";
 import { readCaptures } from "../../npm/capture/index.js";
 import { likeliest } from "../../npm/capture/signed.js";
 import { type Case, diagnose, type Diagnosis, keyByHand } from "../../npm/diagnose/index.js";
@@ -18,19 +19,24 @@ export interface Job {
   options: Omit<Case, "headers" | "body">;
 }
 
-export interface Outcome {
+export interface WhatWasRead {
   titles: string[];
   chosen: number;
   read: Reading;
   /** As they were checked. */
   url?: string;
   body: Uint8Array;
+}
+
+export interface Outcome extends WhatWasRead {
   found: Diagnosis;
   keyAddress?: KeyAddress;
 }
 
 export interface Failed {
   error: { message: string; code?: ErrorCode };
+  /** If it is only the chosen request that cannot be checked. */
+  asRead?: WhatWasRead;
 }
 
 export function run(job: Job): Outcome | Failed {
@@ -42,7 +48,7 @@ export function run(job: Job): Outcome | Failed {
   }
 }
 
-function check({ request, body: apart, options, ...job }: Job): Outcome {
+function check({ request, body: apart, options, ...job }: Job): Outcome | Failed {
   if (apart && apart.length > MAX_CAPTURE_BYTES) throw tooLarge("the body", MAX_CAPTURE_BYTES);
   const captures = readCaptures(request);
   const wanted = options.sender && summarize(options.sender).signature;
@@ -55,14 +61,15 @@ function check({ request, body: apart, options, ...job }: Job): Outcome {
     url: options.url ?? capture.url,
     method: options.method ?? capture.method,
   };
-  return {
+  const asRead = {
     titles: captures.map((it) => titleOf(readingOf(it))),
     chosen,
     read: readingOf(capture, apart),
     url: given.url,
     body: given.body,
-    ...withPastedKey(given),
   };
+  const loss = lossIn(capture, apart);
+  return loss ? { error: { message: loss }, asRead } : { ...asRead, ...withPastedKey(given) };
 }
 
 /** A sender's keys are pasted as its URL gives them, and that may be a list. */

@@ -16,7 +16,6 @@ export function whatIsMissing(job: Job, outcome: Outcome): HTMLElement | undefin
   if (job.request.length + outcome.body.length === 0) {
     return waiting("a delivery", "Paste a request, or try one of the examples.");
   }
-  if (read.damage) return banner("bad", "This cannot be read", read.damage);
   if (found.authentic) return undefined;
   if (read.headers.length === 0 && (found.code === "missing_header" || !found.sender)) {
     return waiting("the headers", "No headers were found. Paste them above the body.");

@@ -10,7 +10,7 @@ import { endpointHint, summaries } from "./sender-field.js";
 
 const LISTED_HEADERS = 24;
 
-export function showWhatWasRead({ request, body }: CheckFields, outcome?: Outcome): void {
+export function showWhatWasRead({ request, body }: CheckFields, outcome?: Partial<Outcome>): void {
   const { read, titles = [], chosen, url, found } = outcome ?? {};
   const isApart = body.bytes.length > 0 || body.file !== undefined;
   const source = isApart ? body : request;
@@ -18,7 +18,7 @@ export function showWhatWasRead({ request, body }: CheckFields, outcome?: Outcom
   fill(
     byId("body-hint"),
     read && (isApart || titles.length > 0) && aboutBody(read, source.file, isApart),
-    source.lostReturns && outcome?.body.includes(10) && " Editing turned CRLF into LF.",
+    source.lostReturns && outcome?.body?.includes(10) && " Editing turned CRLF into LF.",
     aboutCut(body),
   );
 

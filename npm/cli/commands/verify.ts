@@ -1,4 +1,5 @@
 import { type Capture, MAX_CAPTURE_BYTES } from "../../capture/capture.js";
+import { lossIn } from "../../capture/damage.js";
 import { readCaptures } from "../../capture/index.js";
 import { likeliest } from "../../capture/signed.js";
 import { type Case, type Diagnosis, isSettled } from "../../diagnose/index.js";
@@ -69,7 +70,8 @@ It exits with 1 if the signature is wrong, with 4 if only the time is, and with 
     const readings = captures.map((it, at) => readingOf(it, at === chosen ? apart : undefined));
     const [read, rows] = [readings[chosen], readingRows(readings, chosen)];
     try {
-      if (read.damage) throw new Failure(read.damage);
+      const loss = lossIn(captures[chosen], apart);
+      if (loss) throw new Failure(loss);
       const { method, url, headers, body = "" } = captures[chosen];
       const request = { method, url, headers, body: apart ?? body, now };
       const caseFor = await caseMaker(project, request, values);
