@@ -3,6 +3,7 @@
 import { cpus } from "node:os";
 import { run } from "./shell.js";
 
+run("node", ["scripts/build.js"]);
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}`);
 const names =
   process.argv.length > 2

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { output, run } from "./shell.js";
 
-/** What each may be called on the path. The first is Debian's package. */
+/** What each may be called on the path. The first is Debian's package, and the lightest. */
 const NAMES = {
-  chromium: ["chromium", "chromium-browser", "google-chrome"],
+  chromium: ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"],
   firefox: ["firefox-esr", "firefox"],
 };
 

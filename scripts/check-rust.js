@@ -1,17 +1,20 @@
 // The Rust's format, lints and tests, and that the crate can be packed.
 
-import { giveWay, run } from "./shell.js";
+import { getPriority, setPriority } from "node:os";
+import { run } from "./shell.js";
 
-giveWay();
+// Nothing waits for these, so they take the time that the build and the suites leave idle.
+setPriority(Math.max(getPriority(), 10));
 
 const EVERYTHING = ["--locked", "--workspace", "--features=hooksill-wasm/tools"];
+const PRODUCT = [...EVERYTHING, "--exclude=hooksill-fuzz", "--exclude=hooksill-bindgen"];
 const [WASM, STRICT] = ["--target=wasm32-unknown-unknown", ["--", "--deny=warnings"]];
 
 run("cargo", ["fmt", "--all", "--check"]);
 run("node", ["scripts/layout.js"]);
 run("cargo", ["clippy", ...EVERYTHING, "--all-targets", ...STRICT]);
-run("cargo", ["clippy", ...EVERYTHING, "--exclude=hooksill-fuzz", WASM, ...STRICT]);
+run("cargo", ["clippy", ...PRODUCT, WASM, ...STRICT]);
 // The core with none of its features.
 run("cargo", ["clippy", "--locked", "--package=hooksill-wasm", WASM, ...STRICT]);
-run("cargo", ["test", ...EVERYTHING, "--exclude=hooksill-fuzz"]);
+run("cargo", ["test", ...PRODUCT]);
 run("cargo", ["package", "--locked", "--allow-dirty", "--package=hooksill-core", "--no-verify"]);

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { installBrowsers } from "./browsers.js";
-import { fail, giveWay, output, run, unlessDone } from "./shell.js";
+import { fail, output, run, unlessDone } from "./shell.js";
 
 const FOLDER = "./.tools/programs";
 /** What the suites run, and its package on conda-forge. */
@@ -23,7 +23,6 @@ function installPrograms() {
   run("micromamba", [command, "--quiet", "-y", "-p", FOLDER, "-c", "conda-forge", ...packages]);
 }
 
-giveWay();
 installBrowsers();
 installPrograms();
 for (const folder of ["tests/sdks", "tests/frameworks"]) {

@@ -1,4 +1,4 @@
-// Runs another script on a Node that wrangler accepts, with the packages installed and all built.
+// Runs another script on a Node that wrangler accepts, with the packages installed.
 
 import { existsSync } from "node:fs";
 import { addToPath, fail, output, run, unlessDone } from "./shell.js";
@@ -22,6 +22,4 @@ unlessDone("node_modules/.stamp", ["package-lock.json"], () =>
 );
 
 const [script, ...args] = process.argv.slice(2);
-// The tests build beside their other work.
-if (script !== "test") run("node", ["scripts/build.js"]);
 run("node", [`scripts/${script}.js`, ...args]);

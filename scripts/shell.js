@@ -4,7 +4,6 @@ import { spawn, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { getPriority, setPriority } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -12,7 +11,6 @@ process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 process.env.WRANGLER_SEND_METRICS ??= "false";
 process.env.CLOUDFLARE_CF_FETCH_ENABLED ??= "false";
 addToPath("node_modules/.bin");
-addToPath(".tools/bin");
 
 /** @param {string} folder */
 export function addToPath(folder) {
@@ -41,9 +39,6 @@ export async function together(...scripts) {
   const failed = (await Promise.all(ends)).findIndex(([status]) => status !== 0);
   if (failed >= 0) fail(`\n${scripts[failed].join(" ")} failed; its error is above.`);
 }
-
-/** For what runs beside the build, whose long steps have one thread and so must not wait. */
-export const giveWay = () => setPriority(Math.max(getPriority(), 10));
 
 /**
  * What a command prints, or `undefined` if it is missing or fails.

@@ -33,6 +33,7 @@ Console: ${origin}/console, with the ADMIN_TOKEN in .dev.vars
 Serving ${origin}/hooks/<source> with the secrets in .dev.vars. Ctrl-C stops it.`);
 }
 
+run("node", ["scripts/build.js"]);
 run("node", [CLI, "secrets"]);
 const configs = ["wrangler.toml", "examples/consumer/wrangler.toml"].flatMap((file) => [
   "-c",

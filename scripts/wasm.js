@@ -1,7 +1,7 @@
 // Compiles the Rust to WebAssembly: the `worker` into build/, or the `core` for the npm package.
 
 import { buildSync } from "esbuild";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { output, run, sources, unlessDone } from "./shell.js";
@@ -34,13 +34,19 @@ function rustFlags() {
   return { CARGO_ENCODED_RUSTFLAGS: ["-Ctarget-feature=+simd128", ...remaps].join("\x1f") };
 }
 
+/** @param {string[]} args */
+function bindgen(...args) {
+  // A folder of its own, or it would wait for any other debug build.
+  const options = ["--locked", "--package=hooksill-bindgen", "--target-dir=target/bindgen"];
+  run("cargo", ["run", ...options, "--", ...args]);
+}
+
 function buildWorker() {
-  run("cargo", ["build", "--locked", "--release", `--target=${TARGET}`], rustFlags());
-  const built = `target/${TARGET}/release/hooksill_worker.wasm`;
-  const options = ["--target=module", "--experimental-reset-state-function", "--out-name=index"];
-  run("wasm-bindgen", [built, ...options, `--out-dir=${BINDGEN}`]);
-  const wasm = "index_bg.wasm";
-  run("wasm-opt", [`${BINDGEN}/${wasm}`, "-O2", "--strip-debug", "-o", `build/${wasm}`]);
+  // Cargo skips link-time optimization for a crate that is an rlib too, as the tests need it to be.
+  const options = ["--locked", "--release", `--target=${TARGET}`, "--crate-type=cdylib"];
+  run("cargo", ["rustc", ...options], rustFlags());
+  bindgen("worker", `target/${TARGET}/release/hooksill_worker.wasm`, BINDGEN, "index");
+  copyFileSync(`${BINDGEN}/index_bg.wasm`, "build/index_bg.wasm");
 }
 
 function bundleShell() {
@@ -73,9 +79,7 @@ function buildCore(name) {
     ],
     rustFlags(),
   );
-  const built = `target/${TARGET}/small/hooksill_wasm.wasm`;
-  const options = ["--target=web", "--omit-default-module-path", "--remove-producers-section"];
-  run("wasm-bindgen", [built, ...options, `--out-dir=${GENERATED}`, `--out-name=${name}`]);
+  bindgen("web", `target/${TARGET}/small/hooksill_wasm.wasm`, GENERATED, name);
   const glue = `${GENERATED}/${name}.js`;
   // We always pass a module, and this check fails on one from outside a sandbox, as in Next.js.
   const text = readFileSync(glue, "utf8").replace(
@@ -93,7 +97,7 @@ function buildCore(name) {
 const inputs = (folders) => [...sources(folders), "Cargo.toml", "Cargo.lock", "scripts/wasm.js"];
 
 if (process.argv[2] === "worker") {
-  const all = inputs(["src", "crates/core", "crates/config"]);
+  const all = inputs(["src", "crates/core", "crates/config", "crates/bindgen"]);
   const rust = all.filter((file) => !file.startsWith(`${SHELL}/`));
   unlessDone(`${BINDGEN}/.stamp`, rust, buildWorker);
   unlessDone("build/.stamp", all, bundleShell);

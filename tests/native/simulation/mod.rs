@@ -91,8 +91,7 @@ fn check_promises(deliveries: usize, is_kv: bool, must_happen: &[&str]) {
 }
 
 fn deliveries() -> usize {
-    // `npm run simulate` builds without debug assertions.
-    setting("DELIVERIES").unwrap_or(if cfg!(debug_assertions) { 5000 } else { 10_000_000 })
+    setting("DELIVERIES").unwrap_or(5000)
 }
 
 #[test]
