@@ -16,5 +16,5 @@ run("cargo", ["clippy", ...EVERYTHING, "--all-targets", ...STRICT]);
 run("cargo", ["clippy", ...PRODUCT, WASM, ...STRICT]);
 // The core with none of its features.
 run("cargo", ["clippy", "--locked", "--package=hooksill-wasm", WASM, ...STRICT]);
-run("cargo", ["test", ...PRODUCT]);
+run("cargo", ["test", ...EVERYTHING]);
 run("cargo", ["package", "--locked", "--allow-dirty", "--package=hooksill-core", "--no-verify"]);

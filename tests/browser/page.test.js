@@ -74,7 +74,8 @@ test("after Back, the verdict is about the fields as they are", async (t) => {
   await page.selectOption("#sender", "custom");
   await page.click("nav >> text=Console");
   await page.locator("#token").waitFor();
-  await page.evaluate(() => history.back());
+  // Later, or the page may be gone before it has answered.
+  await page.evaluate(() => setTimeout(() => history.back()));
   await page.locator("#verdict h2").waitFor();
   await headline(page);
   const state = () =>
