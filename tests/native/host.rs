@@ -263,7 +263,7 @@ impl Fetch for Host {
         let optional = |wanted| request.headers.iter().find(|it| it.0 == wanted).map(|it| &*it.1);
         let header = |wanted| optional(wanted).unwrap();
         let event = json!({
-            "id": header("hooksill-id"),
+            "id": optional("hooksill-id"),
             "idempotencyKey": header("webhook-id"),
             "destination": optional("hooksill-destination").unwrap_or("default"),
             "tenant": optional("hooksill-tenant"),
