@@ -7,13 +7,13 @@ import { run } from "./shell.js";
 setPriority(Math.max(getPriority(), 10));
 
 const EVERYTHING = ["--locked", "--workspace", "--features=hooksill-wasm/tools"];
-const PRODUCT = [...EVERYTHING, "--exclude=hooksill-fuzz", "--exclude=hooksill-bindgen"];
+const BUILT_FOR_WASM = [...EVERYTHING, "--exclude=hooksill-fuzz", "--exclude=hooksill-bindgen"];
 const [WASM, STRICT] = ["--target=wasm32-unknown-unknown", ["--", "--deny=warnings"]];
 
 run("cargo", ["fmt", "--all", "--check"]);
 run("node", ["scripts/layout.js"]);
 run("cargo", ["clippy", ...EVERYTHING, "--all-targets", ...STRICT]);
-run("cargo", ["clippy", ...PRODUCT, WASM, ...STRICT]);
+run("cargo", ["clippy", ...BUILT_FOR_WASM, WASM, ...STRICT]);
 // The core with none of its features.
 run("cargo", ["clippy", "--locked", "--package=hooksill-wasm", WASM, ...STRICT]);
 run("cargo", ["test", ...EVERYTHING]);

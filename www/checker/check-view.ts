@@ -8,7 +8,7 @@ import { refusal, verdict } from "../shared/verdict.js";
 import { age } from "../shared/words.js";
 import { type Answer, Background } from "./background.js";
 import { CheckFields } from "./check-fields.js";
-import type { Job, Outcome } from "./job.js";
+import type { Job, Outcome, Shown } from "./job.js";
 import { isUnrecognized, unrecognized, whatIsMissing } from "./missing.js";
 import { report } from "./report.js";
 import { showWhatWasRead } from "./what-was-read.js";
@@ -80,12 +80,12 @@ function notesOn(job: Job, { found, read, body }: Outcome): string[] {
 }
 
 /** Without `evidence` there is no verdict. */
-function draw(headline: HTMLElement, outcome?: Partial<Outcome>, evidence?: Child[]): void {
+function draw(headline: HTMLElement, outcome?: Shown, evidence?: Child[]): void {
   const found = evidence && outcome?.found;
   showWhatWasRead(fields, outcome);
   redraw(byId("verdict"), [headline]);
   redraw(byId("report"), evidence ?? []);
-  const isRead = evidence || (outcome?.found && outcome.read?.bodyBytes !== undefined);
+  const isRead = evidence || (outcome?.found && outcome.read.bodyBytes !== undefined);
   byId("verdict").dataset.code = isRead ? (outcome?.found?.code ?? "valid") : "";
   byId("described").hidden = !found?.description;
   redraw(byId("description"), [new Text(found?.description && asToml(found.description))]);

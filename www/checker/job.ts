@@ -33,6 +33,9 @@ export interface Outcome extends WhatWasRead {
   keyAddress?: KeyAddress;
 }
 
+/** Undiagnosed if the chosen request cannot be checked. */
+export type Shown = WhatWasRead & Partial<Pick<Outcome, "found">>;
+
 export interface Failed {
   error: { message: string; code?: ErrorCode };
   /** If it is only the chosen request that cannot be checked. */

@@ -5,12 +5,12 @@ import { byId, element, fill } from "../shared/dom.js";
 import { count, size } from "../shared/words.js";
 import type { CheckFields } from "./check-fields.js";
 import { type ExactField, SHOWN_BYTES } from "./exact-field.js";
-import type { Outcome } from "./job.js";
+import type { Shown } from "./job.js";
 import { endpointHint, summaries } from "./sender-field.js";
 
 const LISTED_HEADERS = 24;
 
-export function showWhatWasRead({ request, body }: CheckFields, outcome?: Partial<Outcome>): void {
+export function showWhatWasRead({ request, body }: CheckFields, outcome?: Shown): void {
   const { read, titles = [], chosen, url, found } = outcome ?? {};
   const isApart = body.bytes.length > 0 || body.file !== undefined;
   const source = isApart ? body : request;
@@ -18,7 +18,7 @@ export function showWhatWasRead({ request, body }: CheckFields, outcome?: Partia
   fill(
     byId("body-hint"),
     read && (isApart || titles.length > 0) && aboutBody(read, source.file, isApart),
-    source.lostReturns && outcome?.body?.includes(10) && " Editing turned CRLF into LF.",
+    source.lostReturns && outcome?.body.includes(10) && " Editing turned CRLF into LF.",
     aboutCut(body),
   );
 
