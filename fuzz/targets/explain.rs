@@ -6,8 +6,8 @@ use hooksill_core::{
 };
 use hooksill_fuzz::{Prepared, SENDERS, URL, options, pick};
 
-/// Enough for the likeliest repairs. The search costs more than all else, and is the same for any input.
-const EFFORT: usize = 24 * 1024;
+/// Enough for the likeliest repairs. Less would gain little: most of a run is spent before the search.
+const EFFORT: usize = 64 * 1024;
 /// One signs the body, one the URL too, and one a form. Many others take far longer to set up.
 const USUAL: [&str; 3] = ["feeder", "square", "twilio"];
 
