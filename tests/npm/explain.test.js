@@ -87,6 +87,15 @@ test("any layout is found with any escapes", () => {
   }
 });
 
+test("a body large enough to be hashed by node:crypto is repaired, or not, like any other", () => {
+  const lines = Array.from({ length: 20_000 }, (_, at) => ({ sku: `a/${at}`, name: "Žofia" }));
+  const signed = JSON.stringify(lines, null, 4).replaceAll("/", "\\/");
+  const found = usher(signed, JSON.stringify(lines));
+  assert.deepEqual(proven(found), ["body_reserialized", "body_escapes_changed"]);
+  assert.equal(Buffer.from(found.signed.body).toString(), signed);
+  assert.deepEqual(proven(usher(signed, JSON.stringify(lines.slice(1)))), []);
+});
+
 test("changes to each part of a URL combine, and with changes to the body", () => {
   const [url, body] = ["https://shop.example/api/in?say=a+b%2Fc&a=1", '{"to":"a\\/b"}'];
   const { headers } = sign({ sender: "square", secret: "secret", body, url });

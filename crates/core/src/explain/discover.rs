@@ -8,7 +8,7 @@ use super::{
     setup::Setup,
 };
 use crate::{
-    Options, Sender, Verifier,
+    Hasher, Options, Sender, Verifier,
     crypto::algorithm::Algorithm,
     scheme::{encoding::Encoding, secret},
 };
@@ -47,7 +47,7 @@ const SHAPES: [(Rarity, &str); 18] = [
 
 /// A description, for [`Sender::describe`], under which the signature in a request's headers matches
 /// a secret. The body or the secret may need a repair, which [`explain`](super::explain) then names.
-pub fn discover(case: &Case) -> Option<Value> {
+pub fn discover(host: &impl Hasher, case: &Case) -> Option<Value> {
     let tidied = case.secrets.iter().map(|it| it.map(secret::tidy));
     let mut secrets = case.secrets.to_vec();
     secrets.extend(tidied.filter(|it| !case.secrets.contains(it)));
@@ -70,7 +70,7 @@ pub fn discover(case: &Case) -> Option<Value> {
         Some((description, Setup { accidents: Vec::new(), rarity, verifier }))
     });
     let (mut descriptions, setups): (Vec<_>, Vec<_>) = usable.unzip();
-    Some(descriptions.swap_remove(search::repair(&setups, case, RAREST).ok()?.setup))
+    Some(descriptions.swap_remove(search::repair(host, &setups, case, RAREST).ok()?.setup))
 }
 
 fn verifier(description: &Value, case: &Case) -> Option<Verifier> {

@@ -69,19 +69,20 @@ pub(super) fn rarity_of_unwrapping(delivery: &Delivery) -> Rarity {
 }
 
 pub(super) fn in_usual_field(body: &[u8]) -> Mendings {
-    in_field(USUAL_FIELD, body)
+    in_fields(&[USUAL_FIELD], body)
 }
 
 pub(super) fn in_other_fields(body: &[u8]) -> Mendings {
     // Forty copies at three times the size would otherwise be held at once.
-    let names = OTHER_FIELDS.iter().filter(|_| body.len() < MAX_BYTES / 16);
-    names.flat_map(|name| in_field(name, body)).collect()
+    if body.len() < MAX_BYTES / 16 { in_fields(&OTHER_FIELDS, body) } else { Vec::new() }
 }
 
-fn in_field(name: &'static str, body: &[u8]) -> Mendings {
+fn in_fields(names: &[&'static str], body: &[u8]) -> Mendings {
     let json = str::from_utf8(body).ok().filter(|_| json::starts_container(body));
-    let all = json.map(|json| in_each_style(&[(name.into(), json.into())])).unwrap_or_default();
-    all.into_iter().map(|(_, bytes)| (Accident::FormUnwrapped(name), bytes)).collect()
+    let unnamed = json.map(|json| in_each_style(&[("".into(), json.into())])).unwrap_or_default();
+    let each = names.iter().flat_map(|name| unnamed.iter().map(move |(_, rest)| (name, rest)));
+    each.map(|(name, rest)| (Accident::FormUnwrapped(name), [name.as_bytes(), rest].concat()))
+        .collect()
 }
 
 /// Styles that give the same bytes are left out.

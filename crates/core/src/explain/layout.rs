@@ -60,6 +60,8 @@ const INDENTED: [Dialect; 9] = [
 ];
 
 impl Layout {
+    pub const COMPACT: Self = Self { indent: None, dialect: &ON_ONE_LINE[0] };
+
     /// Those that can make a difference to this JSON.
     pub fn all_for(tree: &Node) -> Vec<Self> {
         let has_empties = tree.has_empties();

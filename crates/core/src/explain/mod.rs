@@ -30,7 +30,7 @@ pub use discover::discover;
 pub use steps::Steps;
 pub use time::Time;
 
-use crate::{Error, Sender, Verified, Verifier};
+use crate::{Error, Hasher, Sender, Verified, Verifier};
 
 /// What [`explain`] found.
 #[derive(Default)]
@@ -65,6 +65,11 @@ pub struct Event {
 
 /// Verifies a delivery, and if that fails says why.
 pub fn explain(case: &Case) -> Explanation {
+    explain_with(&(), case)
+}
+
+/// The same, with repaired versions hashed by a `host` that never waits.
+pub fn explain_with(host: &impl Hasher, case: &Case) -> Explanation {
     let Some(sender) =
         case.sender.clone().or_else(|| likeliest_senders(case).first().map(|&it| it.clone()))
     else {
@@ -82,7 +87,7 @@ pub fn explain(case: &Case) -> Explanation {
     }
     let mut proven = found.event.is_some();
     if !proven {
-        match search::repair(&setup::all(&sender, case), case, mended::RAREST) {
+        match search::repair(host, &setup::all(&sender, case), case, mended::RAREST) {
             Ok(repair) => {
                 found.causes =
                     repair.accidents.iter().map(|accident| accident.cause(true)).collect();

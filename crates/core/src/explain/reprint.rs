@@ -4,10 +4,13 @@ use super::{
     cause::Accident,
     escapes::Escapes,
     layout::{Layout, Node},
-    mended::{MAX_BYTES, Mended, RAREST, Rarity, Stage, Visit},
+    mended::{Mended, RAREST, Rarity, Stage, Visit},
 };
 use crate::json;
-use std::ops::ControlFlow::{self, Continue};
+use std::{
+    iter::once,
+    ops::ControlFlow::{self, Continue},
+};
 
 /// Every mix is within reach, even of a body that first has to be unwrapped.
 const RAREST_MIX: Rarity = RAREST - 1;
@@ -27,23 +30,20 @@ pub(super) fn each_style<B>(body: &[u8], rarity: Rarity, visit: &mut Visit<B>) -
         if !order.is_empty() && !tree.sort() {
             break;
         }
-        for layout in &layouts {
-            let own = layout.rarity() + usize::from(!order.is_empty());
-            let is_due = |more: Rarity| (own + more).min(RAREST_MIX) == rarity;
-            let due = Vec::from_iter(all_escapes.iter().filter(|it| is_due(it.rarity())));
-            if due.is_empty() && !is_due(0) {
+        let compact = Layout::COMPACT.print(&tree);
+        // Spelling costs more than laying out, so each spelling is made once for all its layouts.
+        for escapes in once(None).chain(all_escapes.iter().map(Some)) {
+            let own = usize::from(!order.is_empty()) + escapes.map_or(0, Escapes::rarity);
+            let is_due = |layout: &&Layout| (own + layout.rarity()).min(RAREST_MIX) == rarity;
+            if !layouts.iter().any(|layout| is_due(&layout)) {
                 continue;
             }
-            let printed = layout.print(&tree);
-            let accident = Accident::Reserialized(format!("{}{order}", layout.name()));
-            // Whatever was printed is paid for, even if it is too long to respell.
-            let is_whole = printed.len() <= MAX_BYTES;
-            if is_due(0) || !is_whole {
-                emit(vec![accident.clone()], printed.clone())?;
-            }
-            for escapes in due.iter().filter(|_| is_whole) {
-                let accidents = vec![accident.clone(), Accident::Escapes(escapes.name())];
-                emit(accidents, escapes.respell(&printed))?;
+            let respelled = escapes.map(|escapes| escapes.respell(&compact));
+            let Some(tree) = Node::parse(respelled.as_ref().unwrap_or(&compact)) else { continue };
+            for layout in layouts.iter().filter(is_due) {
+                let mut accidents = vec![Accident::Reserialized(layout.name() + order)];
+                accidents.extend(escapes.map(|escapes| Accident::Escapes(escapes.name())));
+                emit(accidents, layout.print(&tree))?;
             }
         }
     }

@@ -10,10 +10,10 @@ use super::{
     time::Time,
     url,
 };
-use crate::Delivery;
+use crate::{Delivery, Hasher, at_once};
 use std::{
     collections::BTreeSet,
-    hash::{DefaultHasher, Hasher},
+    hash::{DefaultHasher, Hasher as _},
     ops::ControlFlow::{self, Break, Continue},
 };
 
@@ -40,7 +40,8 @@ pub(super) struct Tried {
 type Step = ControlFlow<Option<Box<Repair>>>;
 type OtherUrl = (Accident, String);
 
-struct Search<'a> {
+struct Search<'a, H> {
+    host: &'a H,
     case: &'a Case<'a>,
     setups: &'a [Setup],
     /// By rarity.
@@ -50,16 +51,21 @@ struct Search<'a> {
     bodies: BTreeSet<u64>,
 }
 
-pub(super) fn repair(setups: &[Setup], case: &Case, rarest: Rarity) -> Result<Repair, Tried> {
+pub(super) fn repair(
+    host: &impl Hasher,
+    setups: &[Setup],
+    case: &Case,
+    rarest: Rarity,
+) -> Result<Repair, Tried> {
     let (urls, bodies) = (vec![Vec::new()], BTreeSet::new());
-    let mut search = Search { case, setups, urls, effort: case.effort, versions: 0, bodies };
+    let mut search = Search { host, case, setups, urls, effort: case.effort, versions: 0, bodies };
     match search.run(rarest) {
         Break(Some(repair)) => Ok(*repair),
         ended => Err(Tried { versions: search.versions, all: ended.is_continue() }),
     }
 }
 
-impl Search<'_> {
+impl<H: Hasher> Search<'_, H> {
     fn run(&mut self, rarest: Rarity) -> Step {
         let given = self.case.delivery;
         let signs_url = self.setups.iter().any(|setup| setup.verifier.sender().signs_url());
@@ -115,7 +121,7 @@ impl Search<'_> {
         let each = bytes.max(if is_slow { CURVE_COST } else { LEAST_COST });
         self.spend(each.saturating_mul(verifier.keys.len().max(1)))?;
         self.versions += 1;
-        let proof = verifier.authenticate(&delivery).ok();
+        let proof = at_once(verifier.prove(self.host, &delivery)).ok();
         let Some(proof) = proof.filter(|proof| proof.certified.contains(now)) else {
             return Continue(());
         };

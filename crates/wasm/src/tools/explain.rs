@@ -1,11 +1,12 @@
 use crate::{
     error::{self, Thrown},
+    host_hash::HostHasher,
     settings::Settings,
 };
 use base64::{Engine, engine::general_purpose::STANDARD};
 use hooksill_core::{
     Delivery, Error, Verifier,
-    explain::{Case, Cause, FULL_EFFORT, is_guess, likeliest_senders},
+    explain::{Case, Cause, FULL_EFFORT, explain_with, is_guess, likeliest_senders},
 };
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
@@ -18,7 +19,9 @@ pub fn explain(settings: &str, body: &[u8], now: f64) -> Result<String, Thrown> 
 /// A description, or null.
 #[wasm_bindgen]
 pub fn discover(settings: &str, body: &[u8]) -> Result<String, Thrown> {
-    with_case(settings, body, 0.0, |case| Ok(json!(hooksill_core::explain::discover(&case))))
+    with_case(settings, body, 0.0, |case| {
+        Ok(json!(hooksill_core::explain::discover(&HostHasher, &case)))
+    })
 }
 
 /// The `address` of the key that a request names, and that `key` if `reply` came from there.
@@ -68,7 +71,7 @@ fn with_case(
 fn explanation(mut case: Case) -> Value {
     let fitting = if case.sender.is_none() { likeliest_senders(&case) } else { Vec::new() };
     case.sender = case.sender.or_else(|| fitting.first().map(|&sender| sender.clone()));
-    let found = hooksill_core::explain::explain(&case);
+    let found = explain_with(&HostHasher, &case);
     let is_repaired = found.signed_body.is_some() || found.signed_url.is_some();
     json!({
         "valid": found.error.is_none(),
