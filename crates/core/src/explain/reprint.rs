@@ -39,11 +39,11 @@ pub(super) fn each_style<B>(body: &[u8], rarity: Rarity, visit: &mut Visit<B>) -
                 continue;
             }
             let respelled = escapes.map(|escapes| escapes.respell(&compact));
-            let Some(tree) = Node::parse(respelled.as_ref().unwrap_or(&compact)) else { continue };
+            let reparsed = respelled.as_deref().and_then(Node::parse);
             for layout in layouts.iter().filter(is_due) {
                 let mut accidents = vec![Accident::Reserialized(layout.name() + order)];
                 accidents.extend(escapes.map(|escapes| Accident::Escapes(escapes.name())));
-                emit(accidents, layout.print(&tree))?;
+                emit(accidents, layout.print(reparsed.as_ref().unwrap_or(&tree)))?;
             }
         }
     }

@@ -10,7 +10,7 @@ use super::{
     time::Time,
     url,
 };
-use crate::{Delivery, Hasher, at_once};
+use crate::{Delivery, Hasher};
 use std::{
     collections::BTreeSet,
     hash::{DefaultHasher, Hasher as _},
@@ -121,7 +121,7 @@ impl<H: Hasher> Search<'_, H> {
         let each = bytes.max(if is_slow { CURVE_COST } else { LEAST_COST });
         self.spend(each.saturating_mul(verifier.keys.len().max(1)))?;
         self.versions += 1;
-        let proof = at_once(verifier.prove(self.host, &delivery)).ok();
+        let proof = verifier.authenticate(self.host, &delivery).ok();
         let Some(proof) = proof.filter(|proof| proof.certified.contains(now)) else {
             return Continue(());
         };

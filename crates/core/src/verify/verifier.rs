@@ -202,8 +202,12 @@ impl Verifier {
     }
 
     #[cfg(feature = "explain")]
-    pub(crate) fn authenticate<'a>(&'a self, delivery: &Delivery<'a>) -> Result<Proof<'a>, Error> {
-        at_once(self.prove(&(), delivery))
+    pub(crate) fn authenticate<'a>(
+        &'a self,
+        host: &impl Hasher,
+        delivery: &Delivery<'a>,
+    ) -> Result<Proof<'a>, Error> {
+        at_once(self.prove(host, delivery))
     }
 
     /// The keys to try when the signature of `present` is in a request.
