@@ -51,7 +51,7 @@ for (const [name, { sender, delivery, key }] of Object.entries(CASES)) {
   test(`release 1's KV mark stops an event with ${name}`, async (t) => {
     const vars = { SHOP_WEBHOOK_SECRET: delivery.secret };
     const worker = await startWorker(t, { shop: { sender, dedupe: "kv" } }, { vars });
-    await worker.putInKv(`v1:${key}`, "1");
+    await (await worker.kv("SEEN")).put(`v1:${key}`, "1");
     assert.match(await worker.send("shop", delivery), /duplicate/);
   });
 }

@@ -1,38 +1,11 @@
-// A deploy or a rollback leaves this release talking to release 1, either way round.
+// While a deploy spreads, an edge may meet a ledger of another release.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { standard } from "../support/deliveries.js";
-import { until } from "../support/until.js";
-import { startWorker } from "../support/workerd.js";
-import { edgeRequests, LARGE_BODY, openRecording, RECORDING, startReceiver } from "./setup.js";
+import { openRecording, startReceiver } from "./setup.js";
 
-const { exchanges, time } = RECORDING;
-const textOf = ({ text, repeats }) => text ?? "x".repeat(repeats);
-
-test("this ledger answers release 1's edge as release 1's ledger did", async (t) => {
-  const { worker, admin } = await openRecording(t);
-  const names = "new duplicate download wrongDownload rejected previousSecret wake".split(" ");
-  for (const name of names) {
-    const { source, call, status } = exchanges[name];
-    const reply = await worker.call(source, call);
-    assert.deepEqual([reply.status, await reply.text()], [status, textOf(exchanges[name])], name);
-  }
-  const stored = await admin.orders("GET /events/13");
-  assert.deepEqual(
-    [stored.id, stored.type, stored.headers["webhook-id"], stored.body],
-    ["over the wire", "card.updated", "over the wire", exchanges.new.call.split("\n")[1]],
-  );
-  assert.equal((await admin.audit("GET /rejections")).rejections[0].code, "signature_mismatch");
-  assert.ok(Date.parse((await admin.orders("GET /")).ledger.previousSecretNeededAt) >= time);
-});
-
-test("this ledger declines what it might misread, and stores nothing", async (t) => {
-  const { worker, admin } = await openRecording(t);
-  // Release 1's edge makes a 503 of any 5xx.
-  const old = await worker.call("orders", exchanges.admin.call);
-  assert.match(`${old.status} ${await old.text()}`, /^500 the ledger runs another release/);
-
+test("a ledger declines what it might misread, and stores nothing", async (t) => {
+  const { worker, admin } = await openRecording(t, 1);
   const calls = [];
   const { send } = await startReceiver(t, {
     ledgers: (_, call) => (calls.push(String(call)), new Response("?")),
@@ -47,59 +20,10 @@ test("this ledger declines what it might misread, and stores nothing", async (t)
   ]) {
     assert.match(await (await worker.call("orders", call)).text(), /OtherRelease/);
   }
-  assert.deepEqual((await admin.orders("GET /events?id=later")).events, []);
+  assert.equal((await admin.orders("GET /events?limit=1")).events[0].id, "large");
 });
 
-/** Replies as release 1's ledger did to the calls of its own edge, and cannot read any other. */
-async function withRelease1Ledger(t) {
-  const [left, understood] = [new Map(Object.entries(exchanges)), []];
-  const receiver = await startReceiver(t, {
-    ledgers(source, call) {
-      const [name, exchange = exchanges.unreadable] =
-        [...left].find(([, known]) => known.source === source && known.call === `${call}`) ?? [];
-      if (left.delete(name)) understood.push(name);
-      return new Response(textOf(exchange) || null, { status: exchange.status });
-    },
-  });
-  await receiver.travel(time, { now: time });
-  return { ...receiver, understood };
-}
-
-test("this edge receives and serves bodies through release 1's ledger", async (t) => {
-  const receiver = await withRelease1Ledger(t);
-  const answers = [];
-  for (const ask of Object.values(edgeRequests(receiver, RECORDING.envelopes[0].bodyPath))) {
-    answers.push(await ask());
-  }
-  assert.deepEqual(answers, ["200 accepted", "200 duplicate", 130_000, 404, 503]);
-
-  await receiver.worker.cron();
-  await until(() => receiver.understood.includes("wake"));
-});
-
-test("a large body reaches release 1's ledger whole", async (t) => {
-  const { send } = await startReceiver(t, {
-    ledgers(_, call) {
-      const [line, body] = String(call).split("\n");
-      const isAdmitted = line.startsWith('["orders",{"Admit"') && body === LARGE_BODY;
-      return new Response(null, isAdmitted ? exchanges.new : exchanges.unreadable);
-    },
-  });
-  assert.equal(await send("orders", { body: LARGE_BODY }), "200 accepted");
-});
-
-test("this edge reaches a ledger whose class takes no RPC", async (t) => {
-  const worker = await startWorker(t, { usher: {} }, { className: "FetchOnlyLedger", kv: false });
-  const delivery = standard({});
-  assert.equal(await worker.send("usher", delivery), "200 accepted");
-  assert.equal(await worker.send("usher", delivery), "200 duplicate");
-  await worker.message(delivery.id);
-});
-
-test("this edge acknowledges nothing on a reply that it cannot be sure of", async (t) => {
-  const { admin } = await withRelease1Ledger(t);
-  assert.match((await admin.orders("GET /")).ledgerError, /runs another release/);
-
+test("an edge acknowledges nothing on a reply that it cannot be sure of", async (t) => {
   const admitted = '{"version":2,"message":{"Ok":{"Admit":"New"}}}\n';
   let reply;
   const edge = await startReceiver(t, { ledgers: () => new Response(...reply) });
@@ -109,20 +33,9 @@ test("this edge acknowledges nothing on a reply that it cannot be sure of", asyn
     ['{"version":2,"message":{"Ok":{"Wake":null}}}\n', 200, 503],
     ["", 200, 503],
     ["", 201, 503],
+    ["", 500, 503],
   ]) {
     reply = [text, { status }];
     assert.equal(parseInt(await edge.send("audit", {})), answer, text);
   }
-});
-
-test("events are not sent to the wrong place while settings with `to` spread", async (t) => {
-  const sources = { orders: { sender: "sursa", to: { billing: { queue: "EVENTS" } } } };
-  const ledger = await startWorker(t, sources);
-  await ledger.call("orders", exchanges.new.call);
-  assert.equal((await ledger.message("over the wire")).destination, "billing");
-
-  const release1 = (_, call) =>
-    new Response(null, call[0] === "[".charCodeAt(0) ? exchanges.new : exchanges.unreadable);
-  const edge = await startWorker(t, sources, { ledgers: release1 });
-  assert.equal(await edge.send("orders", standard({})), "503 unavailable");
 });

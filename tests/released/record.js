@@ -4,149 +4,154 @@
 import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
-import { OTHER_SECRET } from "../support/deliveries.js";
+import { untilListed } from "../support/backend.js";
+import { pem } from "../support/certificates.js";
+import { OTHER_SECRET, SECRET } from "../support/deliveries.js";
+import { FETCHED, PAIRS } from "../support/senders/fetched.js";
 import { until } from "../support/until.js";
-import { cardEvent, edgeRequests, LARGE_BODY, MINUTE, startReceiver } from "./setup.js";
+import { dump } from "./dump.js";
+import { cardEvent, LARGE_BODY, MINUTE, recorded, recordingOf, startReceiver } from "./setup.js";
 
 const [build, folder] = process.argv.slice(2);
-const START = Date.parse("2026-10-01T09:00:00Z");
-const DAY = 24 * 60 * MINUTE;
+const START = recordingOf(1).time + MINUTE;
+const BACKLOG = 540;
 
-/** Dead, linked to its body, and last of all pruned, so that the next sequence is in no row. */
-async function fillAudit({ worker, admin, travel, send }) {
-  const counts = async () => (await admin.audit("GET /")).ledger.counts;
-  await travel(START - 2 * DAY, { queue: "fail" });
-  await send("audit", { id: "dead", body: Buffer.from([0xff, 0, 0xfe]) });
-  await until(async () => (await counts()).dead === 1);
-  await travel(START - 2 * DAY + MINUTE);
-  await send("audit", { id: "linked", body: "x".repeat(130_000) });
-  await send("audit", { id: "pruned", headers: { "x-shop": "eu" } });
-  await until(async () => (await counts()).delivered === 2);
-  await travel(START);
-  await worker.cron();
-  await until(async () => (await counts()).delivered === 1);
-}
+/** Three destinations and two tenants, with a hand-over in each state, and problems to tell of. */
+async function fillShops({ worker, backend, alerts, admin: { shops: admin }, send }) {
+  const ledger = async () => (await admin("GET /")).ledger;
+  const waiting = (count) => until(async () => (await ledger()).counts.waiting === count);
+  await admin("PUT /tenants/north", { secrets: [SECRET] });
+  await admin("PUT /tenants/south", { secrets: [OTHER_SECRET, SECRET], endpointId: "ep_south" });
+  const north = (id, body) => send("shops/north", { id, body, headers: { "x-shop": "é" } });
 
-async function fillOrders({ worker, backend, feed, admin, travel, send }) {
-  const ledger = async () => (await admin.orders("GET /")).ledger;
-  const settled = () => until(async () => (await ledger()).counts.waiting === 0);
-  const sendSettled = (delivery) => send("orders", delivery).then(settled);
-  await sendSettled({ id: "delivered", body: cardEvent("c1", 5, 10), headers: { "x-shop": "é" } });
-  await sendSettled({ id: "stale", body: cardEvent("c1", 4, 9), secrets: [OTHER_SECRET] });
-  await sendSettled({ id: "erased", body: cardEvent("c2", 1, 2) });
-  await admin.orders("DELETE /events/3/body");
+  await north("shared id", cardEvent("c1", 5, 10));
+  await send("shops/south", { id: "shared id", body: cardEvent("c1", 4, 9) });
+  await north("stale", cardEvent("c1", 4, 9));
+  await north("erased", cardEvent("c2", 1, 2));
+  await north("binary", Buffer.from([0xff, 0, 0xfe]));
+  await north("linked", "x".repeat(130_000));
+  await north("large", LARGE_BODY);
+  await waiting(0);
+  await admin("POST /events/4/erase");
+
   backend.answer = () => 500;
-  await sendSettled({ id: "dead", body: cardEvent("c3", 2, 3) });
-  backend.answer = () => 200;
-  await send("orders", { id: "forged", secrets: ["whsec_Zm9yZ2Vk"] });
+  await north("dead", cardEvent("c3", 2, 3, "card.created"));
+  await north("discarded", cardEvent("c4", 2, 3, "card.created"));
+  await until(async () => (await ledger()).counts.dead === 2);
+  await admin("POST /events/9/discard");
+  await until(() => alerts.requests.length === 1);
 
-  // One whole pass moves the checkpoint, and the next stops at its second page.
-  const missed = { id: "fed", type: "card.created", created_at: "2026-10-01T09:30:00Z" };
-  for (const [minutes, reply] of [
-    [70, () => ({ data: [missed], has_more: false })],
-    [140, ({ cursor }) => (cursor ? undefined : { data: [], next_cursor: "page 2" })],
-  ]) {
-    feed.reply = reply;
-    await travel(START + minutes * MINUTE);
-    await worker.cron();
-    await until(async () => Date.parse((await ledger()).feed?.at) >= START + minutes * MINUTE);
-    await settled();
-  }
+  backend.answer = ({ headers }) => (headers["hooksill-destination"] === "search" ? 500 : 200);
+  await north("retried", cardEvent("c5", 2, 3));
+  await until(async () => {
+    const { billing, search } = (await admin("GET /events/10")).destinations;
+    return billing.state === "delivered" && search.tries === 1;
+  });
+  await admin("POST /events/2/replay?destination=archive&asNew=true");
+  await until(() => worker.messages.find(({ origin }) => origin === "replay"));
 
-  // Pausing ends a back-off, so these fail only after the pause.
-  const [paused, before] = [Promise.withResolvers(), backend.requests.length];
-  backend.answer = async (_, response) => {
-    await paused.promise;
-    response.writeHead(429, { "retry-after": "3600" }).end();
-  };
-  for (const card of ["c4", "c5", "c6", "c7", "c8"]) {
-    await send("orders", { id: `${card} first`, body: cardEvent(card, 10, 20) });
+  await admin("POST /pause?destination=billing");
+  await admin("POST /events/1/replay?destination=billing&asNew=true");
+  await north("behind the replay", cardEvent("c1", 6, 11, "card.closed"));
+
+  alerts.answer = () => 500;
+  for (let forged = 0; forged < 3; forged++) {
+    await send("shops/south", { secrets: ["whsec_Zm9yZ2Vk"] });
   }
-  await until(() => backend.requests.length === before + 5);
-  await admin.orders("POST /pause");
-  paused.resolve();
-  await until(async () => (await admin.orders("GET /events/10")).tries === 1);
-  await send("orders", { id: "c4 second", body: cardEvent("c4", 11, 21) });
-  await send("orders", { id: "large", body: LARGE_BODY });
-  await admin.orders("POST /events/1/replay");
+  await until(async () => (await ledger()).alertError);
+  await until(async () => (await ledger()).destinations.archive.counts.waiting === 0);
 }
 
-async function dump(worker, source) {
-  const query = (statement) => worker.sql(source, statement);
-  const objects = await query(
-    "SELECT type, name, sql FROM sqlite_master WHERE sql NOT NULL AND name NOT GLOB '_[c_]*'",
+/** Gives a delivery of another event, whose nonce has been spent. */
+async function fillPaypal({ worker }) {
+  const { make } = FETCHED.paypal;
+  assert.equal(await worker.send("paypal", make()), "200 accepted");
+  await worker.message("e1");
+  const { headers, body } = make({ event: { id: "e2", event_type: "t" } });
+  return { headers, body };
+}
+
+/** Release 1's ledger, upgraded and then used: its events are still in release 1's table. */
+async function fillOrders({ worker, admin: { orders: admin }, send }) {
+  await worker.sql("orders", recorded("1/orders.sql").trim());
+  await admin("POST /events/2/replay?asNew=true");
+  await admin("POST /events/4/discard");
+  await admin("POST /events/7/erase");
+  await send("orders", { id: "c4 third", body: cardEvent("c4", 12, 22) });
+  await send("orders", { id: "c6 stale", body: cardEvent("c6", 9, 19) });
+  await untilListed(worker, "orders");
+}
+
+/** Release 1's tables with more events than one step of the upgrade takes, and that one step. */
+async function fillBacklog({ worker, admin, clock, travel }) {
+  const now = clock.now().getTime();
+  await worker.sql(
+    "backlog",
+    `${recorded("1/audit.sql")}
+    DELETE FROM events; DELETE FROM bodies; DELETE FROM sqlite_sequence; DELETE FROM volume;
+    UPDATE meta SET value = '{"source":"backlog","paused":true}' WHERE name = 'notes';
+    WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${BACKLOG})
+    INSERT INTO events (key, id, received_at, headers, origin, size, token, stale, lane)
+    SELECT i, 'e' || i, ${now} - ${BACKLOG} + i, '{}', 'delivery', 1, '', 0, i % 3 FROM n;
+    INSERT INTO bodies SELECT sequence * 32, x'21' FROM events;
+    UPDATE events SET state = iif(sequence % 2, 'dead', 'delivered'), tries = 1, settled_at = ${now}
+      WHERE sequence <= 20`,
   );
-  const tables = objects.filter(({ type }) => type === "table");
-  const statements = tables.filter(({ name }) => name !== "sqlite_sequence").map(({ sql }) => sql);
-  // Inserting events writes to `sqlite_sequence`, so that table comes last.
-  const isSequence = ({ name }) => Number(name === "sqlite_sequence");
-  for (const { name } of tables.toSorted((a, b) => isSequence(a) - isSequence(b))) {
-    const columns = await query(`SELECT name FROM pragma_table_info('${name}')`);
-    const values = columns.map((column) => `quote(${column.name})`).join(" || ', ' || ");
-    if (name === "sqlite_sequence") statements.push(`DELETE FROM ${name}`);
-    for (const { row } of await query(`SELECT ${values} AS row FROM ${name}`)) {
-      // A statement may be 100 KB, so a long run of "x" is written as an expression.
-      const short = row.replace(/X'([\dA-F]{2000,})'/, (_, hex) => {
-        assert.equal(hex, "7878".repeat(hex.length / 4));
-        return `CAST(replace(hex(zeroblob(${hex.length / 4})), '0', 'x') AS BLOB)`;
-      });
-      statements.push(`INSERT INTO ${name} VALUES (${short})`);
-    }
-  }
-  statements.push(...objects.filter(({ type }) => type !== "table").map(({ sql }) => sql));
-  return `${statements.join(";\n")};\n`;
+  await travel(now, { alarm: "miss" });
+  await admin.backlog("GET /");
+  await untilListed(worker, "backlog");
 }
 
-async function adminReplies(admin) {
+async function repliesTo(admin, paths) {
+  const replies = {};
+  for (const path of paths) replies[path] = await admin(`GET ${path}`);
+  return replies;
+}
+
+async function everyReply(admin) {
   const { events } = await admin("GET /events");
-  const paths = ["/", "/rejections", "/events"];
-  paths.push(...events.filter(({ size }) => size < 1000).map((e) => `/events/${e.sequence}`));
-  const replies = paths.map(async (path) => [path, await admin(`GET ${path}`)]);
-  return Object.fromEntries(await Promise.all(replies));
+  const small = events.filter(({ size }) => size < 1000);
+  const details = small.map(({ sequence }) => `/events/${sequence}`);
+  return repliesTo(admin, ["/", "/rejections", "/events", ...details]);
 }
 
-/** Each call of a second edge to the ledgers of `ledgers`, with the reply. */
-async function wire(t, ledgers, time, bodyPath) {
-  const calls = [];
-  async function relay(source, call) {
-    const response = await ledgers.call(source, call);
-    const [status, text] = [response.status, await response.text()];
-    // The one long reply is a body of "x".
-    const reply = text.length > 10_000 ? { status, repeats: text.length } : { status, text };
-    calls.push({ source, call: String(call), ...reply });
-    return new Response(text || null, { status });
-  }
-  const edge = await startReceiver(t, { build, ledgers: relay });
-  await edge.travel(time, { now: time });
-  const exchanges = {};
-  for (const [name, ask] of Object.entries({
-    ...edgeRequests(edge, bodyPath),
-    rejected: () => edge.send("audit", { secrets: ["whsec_Zm9yZ2Vk"] }),
-    previousSecret: () => edge.send("orders", { id: "stale", secrets: [OTHER_SECRET] }),
-    wake: () => edge.worker.cron(),
-    unreadable: () => relay("orders", '{"from":"a later release"}\n'),
-  })) {
-    calls.length = 0;
-    await ask();
-    await until(() => calls.length === (["previousSecret", "wake"].includes(name) ? 2 : 1));
-    exchanges[name] = calls.at(-1);
-  }
-  return exchanges;
+async function tenantsIn(worker) {
+  const kv = await worker.kv("TENANTS");
+  const withValue = async ({ name, metadata }) => ({ name, value: await kv.get(name), metadata });
+  return Promise.all((await kv.list()).keys.map(withValue));
 }
 
 test(`records ${build} into ${folder}`, async (t) => {
-  const receiver = await startReceiver(t, { build });
-  const { worker, admin, clock } = receiver;
-  await fillAudit(receiver);
+  const vars = { PAYPAL_WEBHOOK_SECRET: pem(PAIRS.rsa.publicKey) };
+  const receiver = await startReceiver(t, { build, vars });
+  const { worker, alerts, admin, clock, travel } = receiver;
+  await travel(START);
+  const spentNonce = await fillPaypal(receiver);
+  await fillShops(receiver);
   await fillOrders(receiver);
-  mkdirSync(folder, { recursive: true });
+  await fillBacklog(receiver);
+
   const replies = {};
-  for (const source of ["orders", "audit"]) {
-    writeFileSync(`${folder}/${source}.sql`, await dump(worker, source));
-    replies[source] = await adminReplies(admin[source]);
+  for (const source of ["shops", "paypal", "orders"]) {
+    replies[source] = await everyReply(admin[source]);
   }
-  const [time, envelopes] = [clock.now().getTime(), worker.messages];
-  const exchanges = await wire(t, worker, time, envelopes[0].bodyPath);
-  const recording = { time, envelopes, replies, exchanges };
+  replies.shops["/tenants"] = await admin.shops("GET /tenants");
+  mkdirSync(folder, { recursive: true });
+  for (const ledger of ["shops", "paypal", "orders", "backlog", "(directory)"]) {
+    writeFileSync(`${folder}/${ledger.replace(/[()]/g, "")}.sql`, await dump(worker, ledger));
+  }
+  // These finish the upgrade, so they come after the dump.
+  const paths = ["/", "/events?state=dead", "/events/2", "/events/21", `/events/${BACKLOG}`];
+  replies.backlog = await repliesTo(admin.backlog, paths);
+
+  const recording = {
+    time: clock.now().getTime(),
+    vars,
+    tenants: await tenantsIn(worker),
+    spentNonce,
+    envelopes: worker.messages,
+    alertsSent: alerts.requests.slice(0, alerts.taken.length).map(({ body }) => JSON.parse(body)),
+    replies,
+  };
   writeFileSync(`${folder}/recording.json`, `${JSON.stringify(recording, null, 2)}\n`);
 });

@@ -1,94 +1,124 @@
 // The sources whose data is recorded, and a Worker that opens a recording.
 
-import { readFileSync } from "node:fs";
-import { request } from "node:http";
 import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
+import { request } from "node:http";
+import { basename } from "node:path";
 import { adminOf, startBackend, VARS } from "../support/backend.js";
 import { OTHER_SECRET, standard } from "../support/deliveries.js";
 import { serve } from "../support/server.js";
 import { startWorker } from "../support/workerd.js";
 
 export const MINUTE = 60_000;
+export const DAY = 24 * 60 * MINUTE;
 /** More than one row holds. */
 export const LARGE_BODY = `${"x".repeat(1024 * 1024)}, and the rest`;
 
-const recorded = (file) => readFileSync(`tests/released/1/${file}`, "utf8");
-export const RECORDING = JSON.parse(recorded("recording.json"));
+export const recorded = (path) => readFileSync(`tests/released/${path}`, "utf8");
+export const recordingOf = (release) => JSON.parse(recorded(`${release}/recording.json`));
 
-/** `orders` forwards in order and has a feed. `audit` goes to the queue. */
-export async function startReceiver(t, options) {
+const sourcesFor = (backend, feed) => ({
+  orders: {
+    sender: "sursa",
+    forward: backend.url,
+    order: "/object/id",
+    retry: [0],
+    feed: { url: feed.url },
+  },
+  audit: { sender: "usher", retry: [], dedupe_days: 1, keep_days: 0 },
+  backlog: { sender: "usher", forward: backend.url, order: "/customer" },
+  shops: {
+    sender: "sursa",
+    tenants: true,
+    to: {
+      archive: { queue: "EVENTS" },
+      billing: { forward: backend.url, types: ["card.*"], order: "/object/id", retry: [] },
+      search: { forward: backend.url, types: ["card.updated"], retry: [3600] },
+    },
+  },
+  // Its deliveries are signed at the real time, which is months from the recording's.
+  paypal: { endpoint_id: "WH1", tolerance: 20_000_000 },
+});
+
+/** `removed` names a source to leave out of the settings. */
+export async function startReceiver(t, { vars, removed, ...options } = {}) {
   const backend = await startBackend(t);
+  const alerts = await startBackend(t);
   const feed = { requests: [], reply: () => ({ data: [], has_more: false }) };
-  const url = await serve(t, (incoming, response) => {
+  feed.url = await serve(t, (incoming, response) => {
     const query = Object.fromEntries(new URL(incoming.url, "http://feed").searchParams);
     feed.requests.push(query);
     const page = feed.reply(query);
     response.writeHead(page ? 200 : 500).end(JSON.stringify(page));
   });
-  const sources = {
-    orders: {
-      sender: "sursa",
-      forward: backend.url,
-      order: "/object/id",
-      retry: [0],
-      feed: { url },
+  const sources = sourcesFor(backend, feed);
+  const worker = await startWorker(t, removed ? { ...sources, [removed]: undefined } : sources, {
+    vars: {
+      ...VARS,
+      ALERT_URL: alerts.url,
+      ORDERS_API_KEY: "made-up",
+      ORDERS_WEBHOOK_SECRET_PREVIOUS: OTHER_SECRET,
+      ...vars,
     },
-    audit: { sender: "usher", retry: [], dedupe_days: 1, keep_days: 0 },
-  };
-  const vars = { ...VARS, ORDERS_API_KEY: "made-up", ORDERS_WEBHOOK_SECRET_PREVIOUS: OTHER_SECRET };
-  const worker = await startWorker(t, sources, { vars, kv: false, ...options });
+    ...options,
+  });
   const clock = { skew: 0, now: () => new Date(Date.now() + clock.skew) };
 
   /** Moves the Worker's clock, which then runs on unless `faults.now` stops it. */
   function travel(time, faults) {
     clock.skew = time - Date.now();
-    return worker.faults({ skew: clock.skew, ...faults });
+    // Every copy must reach the ledger, which is what is recorded.
+    return worker.faults({ skew: clock.skew, kvGet: "miss", ...faults });
   }
 
   /** Unlike `fetch`, this adds no header of its own to what is stored. */
-  async function send(source, delivery) {
+  async function send(path, delivery) {
     const { headers, body } = standard({ time: clock.now(), ...delivery });
-    const posting = request(`${worker.origin}/hooks/${source}`, { method: "POST", headers });
+    const posting = request(`${worker.origin}/hooks/${path}`, { method: "POST", headers });
     const [response] = await once(posting.end(body), "response");
     return `${response.resume().statusCode} ${response.headers["hooksill-result"]}`;
   }
 
-  const admin = { orders: adminOf(worker, "orders"), audit: adminOf(worker, "audit") };
-  return { worker, backend, feed, admin, clock, travel, send };
+  const admin = Object.fromEntries(
+    Object.keys(sources).map((source) => [source, adminOf(worker, source)]),
+  );
+  return { worker, backend, alerts, feed, admin, clock, travel, send };
 }
 
-/** The recorded ledgers, in this Worker, at the time when they were dumped. */
-export async function openRecording(t) {
-  const receiver = await startReceiver(t);
-  await receiver.travel(RECORDING.time);
-  for (const source of ["orders", "audit"]) {
-    await receiver.worker.sql(source, recorded(`${source}.sql`).trim());
+/** All that a release stored, in this Worker, at the time when it was dumped. */
+export async function openRecording(t, release, options) {
+  const { time, vars, tenants = [] } = recordingOf(release);
+  const receiver = await startReceiver(t, { vars, ...options });
+  const { worker, travel } = receiver;
+  await travel(time);
+  const dumps = readdirSync(`tests/released/${release}`).filter((file) => file.endsWith(".sql"));
+  for (const file of dumps) {
+    const ledger = basename(file, ".sql").replace("directory", "(directory)");
+    const statements = recorded(`${release}/${file}`)
+      .trim()
+      .split(/(?<=;\n)(?=INSERT)/);
+    // One call takes 100 KB of SQL.
+    while (statements.length > 0)
+      await worker.sql(ledger, statements.splice(0, 200).join("").trim());
   }
+  const kv = await worker.kv("TENANTS");
+  for (const { name, value, metadata } of tenants) await kv.put(name, value, { metadata });
   return receiver;
 }
 
 /** One of Sursa's events, about a card as it was at that minute. */
-export function cardEvent(card, minute, sequence) {
+export function cardEvent(card, minute, sequence, type = "card.updated") {
   return JSON.stringify({
-    type: "card.updated",
+    type,
     created_at: `2026-10-01T08:${String(minute).padStart(2, "0")}:00Z`,
     sequence,
     object: { type: "card", id: card },
   });
 }
 
-/** What the edge is asked while its calls are recorded, one call for each. */
-export function edgeRequests({ worker, admin, send }, bodyPath) {
-  const delivery = { id: "over the wire", body: cardEvent("c9", 30, 90) };
-  const download = async (path) => {
-    const response = await worker.request(path);
-    return response.ok ? (await response.text()).length : response.status;
-  };
-  return {
-    new: () => send("orders", delivery),
-    duplicate: () => send("orders", delivery),
-    download: () => download(bodyPath),
-    wrongDownload: () => download(`${bodyPath}0`),
-    admin: async () => (await admin.orders("GET /events?limit=1")).status,
-  };
+/** `now`, less the fields that `then` lacks: a later release may add some. */
+export function asThen(now, then) {
+  if (!now || !then || typeof then !== "object") return now;
+  if (Array.isArray(now)) return now.map((entry, at) => asThen(entry, then[at]));
+  return Object.fromEntries(Object.keys(then).map((key) => [key, asThen(now[key], then[key])]));
 }

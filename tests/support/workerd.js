@@ -131,7 +131,7 @@ export async function startWorker(t, sources, options = {}) {
     /** Resets a ledger as Cloudflare may, and leaves its isolate running. */
     abort: (source) => control(`/__abort/${source}`),
     marks: () => control("/__marks"),
-    putInKv: async (key, value) => (await miniflare.getKVNamespace("SEEN")).put(key, value),
+    kv: (binding) => miniflare.getKVNamespace(binding),
     /** Changes a secret of `options.stored`, which starts unset. */
     async store(name, value) {
       const store = (await miniflare.getSecretsStoreSecretAPI(name, "hooksill"))();

@@ -249,7 +249,7 @@ test("a flood cannot keep a new isolate from a key that has verified before", as
   for (let n = 0; n < 10; n++)
     await next.send("paypal", make("paypal", { keyUrl: urlOf("paypal") + n }));
   assert.equal(await next.send("paypal", make("paypal")), NO_KEY);
-  await next.putInKv(mark.name, "1");
+  await (await next.kv("SEEN")).put(mark.name, "1");
   assert.equal(await next.send("paypal", make("paypal")), "200 accepted");
 });
 

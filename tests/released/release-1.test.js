@@ -5,17 +5,13 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ADMIN_TOKEN } from "../support/backend.js";
 import { until } from "../support/until.js";
-import { cardEvent, LARGE_BODY, MINUTE, openRecording, RECORDING, startReceiver } from "./setup.js";
+import { asThen, cardEvent, LARGE_BODY, MINUTE } from "./setup.js";
+import { openRecording, recordingOf, startReceiver } from "./setup.js";
 
-/** `now`, less the fields that `then` lacks: a later release may add some. */
-function asThen(now, then) {
-  if (!now || !then || typeof then !== "object") return now;
-  if (Array.isArray(now)) return now.map((entry, at) => asThen(entry, then[at]));
-  return Object.fromEntries(Object.keys(then).map((key) => [key, asThen(now[key], then[key])]));
-}
+const RECORDING = recordingOf(1);
 
 test("the admin API shows all that release 1 showed", async (t) => {
-  const { admin } = await openRecording(t);
+  const { admin } = await openRecording(t, 1);
   for (const [source, replies] of Object.entries(RECORDING.replies)) {
     delete replies["/"].ledger.storageBytes;
     for (const [path, reply] of Object.entries(replies)) {
@@ -25,7 +21,7 @@ test("the admin API shows all that release 1 showed", async (t) => {
 });
 
 test("bodies are whole, by the admin API and by an envelope still in a queue", async (t) => {
-  const { worker } = await openRecording(t);
+  const { worker } = await openRecording(t, 1);
   const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
   const large = await worker.request("/admin/sources/orders/events/12/body", { headers });
   assert.ok((await large.text()) === LARGE_BODY);
@@ -37,7 +33,7 @@ test("bodies are whole, by the admin API and by an envelope still in a queue", a
 });
 
 test("keys, object versions and sequences go on from where they were", async (t) => {
-  const { worker, admin, send } = await openRecording(t);
+  const { worker, admin, send } = await openRecording(t, 1);
   for (const { id } of RECORDING.replies.orders["/events"].events) {
     assert.equal(await send("orders", { id }), "200 duplicate", id);
   }
@@ -53,7 +49,7 @@ test("keys, object versions and sequences go on from where they were", async (t)
 });
 
 test("waiting events leave after the pause, in order, with the tries they had left", async (t) => {
-  const { worker, backend, admin, travel } = await openRecording(t);
+  const { worker, backend, admin, travel } = await openRecording(t, 1);
   const counts = async () => (await admin.orders("GET /")).ledger.counts;
   backend.answer = ({ id }) => (id === "c5%20first" ? 500 : 200);
   await travel(RECORDING.time + 61 * MINUTE);
@@ -77,13 +73,13 @@ test("waiting events leave after the pause, in order, with the tries they had le
 });
 
 test("a dead event can still be replayed", async (t) => {
-  const { worker, admin } = await openRecording(t);
+  const { worker, admin } = await openRecording(t, 1);
   assert.equal((await admin.audit("POST /replay?state=dead")).replayed, 1);
   assert.equal((await worker.message("dead")).bodyBase64, "/wD+");
 });
 
 test("the feed goes on from its checkpoint and its cursor", async (t) => {
-  const { worker, feed, admin, travel } = await openRecording(t);
+  const { worker, feed, admin, travel } = await openRecording(t, 1);
   await travel(RECORDING.time + 6 * MINUTE);
   await worker.cron();
   await until(async () => (await admin.orders("GET /")).ledger.feed.finished);
@@ -105,7 +101,7 @@ test("a new envelope has every field of release 1's, with the same value", async
 });
 
 test("erasing leaves no object's id or ordering key in clear, and stale is still known", async (t) => {
-  const { worker, admin, send } = await openRecording(t);
+  const { worker, admin, send } = await openRecording(t, 1);
   const holding = async (card) => {
     const tables = await worker.sql(
       "orders",
