@@ -1,6 +1,6 @@
 #![no_main]
 
-use hooksill_core::{Delivery, Draft, Options, Reception, Sender, Verifier, at_once, sign};
+use hooksill_core::{Delivery, Draft, Options, Reception, Sender, Verifier, sign};
 use hooksill_fuzz::URL;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -17,9 +17,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let delivery = Delivery { url: Some(URL), ..Delivery::post(&headers, body) };
     let is_admitted = |secret: &str| {
         let verifier = Verifier::new(sender.clone(), &[Some(secret)], Options::default());
-        verifier.is_ok_and(|it| {
-            matches!(at_once(it.receive(&(), &delivery, 0)), Ok(Reception::Event(_)))
-        })
+        verifier.is_ok_and(|it| matches!(it.receive(&(), &delivery, 0), Ok(Reception::Event(_))))
     };
     // However a sender is described, its deliveries need its own key.
     if is_admitted(&secret) {

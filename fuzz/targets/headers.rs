@@ -1,6 +1,6 @@
 #![no_main]
 
-use hooksill_core::{Delivery, Reception, at_once};
+use hooksill_core::{Delivery, Reception};
 use hooksill_fuzz::{Prepared, URL, pick, request};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -8,7 +8,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Prepared { verifier, secret, .. } = pick(*sender);
     let (headers, body) = request(verifier.sender(), input);
     let delivery = Delivery { url: Some(URL), ..Delivery::post(&headers, body) };
-    let is_event = matches!(at_once(verifier.receive(&(), &delivery, 0)), Ok(Reception::Event(_)));
+    let is_event = matches!(verifier.receive(&(), &delivery, 0), Ok(Reception::Event(_)));
     // The fuzzer can read a token out of the comparisons that it watches.
     assert!(!is_event || headers.iter().any(|(_, value)| value.contains(secret)));
 });

@@ -15,25 +15,23 @@ use hooksill_worker::host::Runtime;
 use serde_json::json;
 use world::{BACKEND, Host, body, run};
 
-const REQUESTS: [&str; 16] = [
+const REQUESTS: [&str; 15] = [
     "deliver",
     "forge",
     "cron",
-    "release 1",
     "GET /",
     "GET /rejections",
     "GET /events?type=a*&since=2020-01-01T00:00:00Z&state=delivered&destination=b&limit=5",
     "GET /events?id=a0&text=a&before=9",
     "GET /export?after=0",
     "GET /events/1",
-    "DELETE /events/1/body",
+    "POST /events/1/erase",
     "POST /replay?state=delivered&asNew=true&limit=5",
     "POST /events/1/discard?destination=b",
     "POST /erase?id=a0",
     "POST /pause?destination=b",
     "POST /reconcile?since=2020-01-01T00:00:00Z",
 ];
-const RECORDING: &str = include_str!("../../tests/released/1/recording.json");
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let to =
@@ -46,9 +44,6 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             let (in_reply, at) = (high & 1 == 1, usize::from(high >> 1) << 8 | usize::from(*low));
             let (gone, instead) = (usize::from(*gone), instead.to_vec());
             host.garble.replace(Some(Box::new(move |message, is_reply| {
-                if request == "release 1" && !is_reply {
-                    message.clone_from(&OLD_CALL);
-                }
                 if is_reply == in_reply {
                     let at = at % (message.len() + 1);
                     message.splice(at..message.len().min(at + gone), instead.clone());
@@ -63,15 +58,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     });
 });
 
-static OLD_CALL: std::sync::LazyLock<Vec<u8>> = std::sync::LazyLock::new(|| {
-    let recording: serde_json::Value = serde_json::from_str(RECORDING).unwrap_or_default();
-    recording["exchanges"]["new"]["call"].as_str().expect("release 1's call").into()
-});
-
 async fn make(host: &Host, request: &str, number: usize) {
     let id = format!("b{number}");
     match request {
-        "deliver" | "release 1" => drop(host.deliver(&id, body(&id).as_bytes()).await),
+        "deliver" => drop(host.deliver(&id, body(&id).as_bytes()).await),
         "forge" => drop(host.post(&[("webhook-signature", "v1,AAAA")], b"{}").await),
         "cron" => host.cron().await,
         admin => drop(host.admin(admin).await),

@@ -15,8 +15,8 @@ use crate::{
     edge::{Edge, Refusal, ask},
     host::{Body, EdgeHost, Request, Response},
     protocol::{
-        Act, Action, Call, EraseBody, GetBody, GetEvent, LedgerError, ListEvents, ListRejections,
-        ReadEvents, Reconcile, Selection, SetPaused,
+        Act, Action, Call, GetBody, GetEvent, LedgerError, ListEvents, ListRejections, ReadEvents,
+        Reconcile, Selection, SetPaused,
     },
 };
 use access::Access;
@@ -120,12 +120,8 @@ async fn route(
             let (detail, body) = ask(host, &ledger.name, call).await?;
             json(EventDetail::new(*detail, &body))
         }
-        ["events", event, "body"] if request.method == "DELETE" => {
-            query.only(&[])?;
-            json(ledger.ask(EraseBody { sequence: sequence(event)? }).await?)
-        }
         ["events", event, "body"] => {
-            takes("GET, DELETE")?;
+            takes("GET")?;
             let ((), body) =
                 ask(host, &ledger.name, GetBody { sequence: sequence(event)? }).await?;
             Ok(Response::download(body))

@@ -1,15 +1,13 @@
 //! The host traits, on Cloudflare's bindings.
 
 use super::{
-    bindings::{
-        Context, KvNamespace, Message, Namespace, Storage, Stub, Workflow, object, property,
-    },
+    bindings::{Context, KvNamespace, Namespace, Storage, Stub, Workflow, object, property},
     prepared::Prepared,
     reader::Reader,
     shell,
     tasks::{timer, wait},
 };
-use crate::host::{Alarm, Body, Called, Fault, Kv, Ledgers, Queue, Result, Runtime, Workflows};
+use crate::host::{Alarm, Body, Fault, Kv, Ledgers, Queue, Result, Runtime, Workflows};
 use hooksill_config::split_ledger;
 use hooksill_core::Hasher;
 use js_sys::JSON;
@@ -140,7 +138,7 @@ impl<With> Kv for Host<With> {
 }
 
 impl<With> Ledgers for Host<With> {
-    async fn call(&self, ledger: &str, line: String, body: Vec<u8>) -> Result<Called> {
+    async fn call(&self, ledger: &str, line: String, body: Vec<u8>) -> Result<Vec<u8>> {
         let call = shell::joined(line.as_bytes(), &{ body });
         let mut tries = 1;
         let reply = loop {
@@ -151,15 +149,10 @@ impl<With> Ledgers for Host<With> {
                 reply => break reply?,
             }
         };
-        let (status, reply) = match reply.as_string() {
-            Some(line) => (200, line.into()),
-            None => {
-                let reply: Message = reply.unchecked_into();
-                (reply.status(), Reader::Whole(reply).up_to(usize::MAX).await?.unwrap_or_default())
-            }
-        };
-        let sent_body = Box::new(move || call.subarray(line.len() as u32, call.length()).to_vec());
-        Ok(Called { status, reply, sent_body })
+        if let Some(line) = reply.as_string() {
+            return Ok(line.into());
+        }
+        Ok(Reader::Whole(reply.unchecked_into()).up_to(usize::MAX).await?.unwrap_or_default())
     }
 }
 

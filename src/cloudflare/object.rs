@@ -26,7 +26,7 @@ impl Ledger {
             refresh_secrets(&ledger).await;
             {
                 let reply = ledger.handle(&{ call }).await;
-                shell::reply_to_edge(reply.status, &reply.line, &reply.body);
+                shell::reply_to_edge(&reply.line, &reply.body);
             }
             ledger.work().await;
         });

@@ -51,7 +51,7 @@ extern "C" {
     #[wasm_bindgen(js_name = callLedger)]
     pub fn call_ledger(ledger: &Stub, call: &Uint8Array) -> JsValue;
     #[wasm_bindgen(js_name = replyToEdge)]
-    pub fn reply_to_edge(status: u16, line: &str, body: &[u8]);
+    pub fn reply_to_edge(line: &str, body: &[u8]);
 }
 
 #[wasm_bindgen(raw_module = "../../src/cloudflare/shell/pages.js")]

@@ -154,13 +154,13 @@ impl<H: EdgeHost> Receiver<'_, H> {
             body: &body,
         };
         let (mut verifier, with_key) = (&credentials.verifier, OnceCell::new());
-        let mut reception = verifier.receive(self.host, &delivery, self.host.now()).await;
+        let mut reception = verifier.receive(self.host, &delivery, self.host.now());
         if let Err(Error::KeyUnavailable { .. }) = reception {
             let fetched = self.edge.keyrings.with_key(self.host, self.ready, verifier, &delivery);
             reception = match Box::pin(fetched).await {
                 Ok(fetched) => {
                     verifier = with_key.get_or_init(|| Box::new(fetched));
-                    Box::pin(verifier.receive(self.host, &delivery, self.host.now())).await
+                    verifier.receive(self.host, &delivery, self.host.now())
                 }
                 Err(error) => Err(error),
             };
@@ -175,9 +175,7 @@ impl<H: EdgeHost> Receiver<'_, H> {
             }
             Ok(Reception::Event(verified)) => verified,
             Ok(Reception::Handshake(reply)) => {
-                let url =
-                    Box::pin(verifier.confirmation_url(self.host, &delivery, self.host.now()))
-                        .await;
+                let url = verifier.confirmation_url(self.host, &delivery, self.host.now());
                 if let Some(url) = url.map_err(|error| self.refusal(error))? {
                     Box::pin(keys::confirm(self.host, &url)).await?;
                 }

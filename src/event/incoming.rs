@@ -26,8 +26,6 @@ pub struct Event {
     /// False where the key is random, so that no copy can share it.
     #[serde(skip)]
     repeatable: bool,
-    #[serde(skip)]
-    is_from_release_1: bool,
 }
 
 /// A signed value that may be admitted once, where the signature would also fit another body.
@@ -99,23 +97,6 @@ impl Event {
         Self::new(source, metadata, entry.body)
     }
 
-    /// An event that an edge of release 1 verified. That release had one destination.
-    pub fn from_release_1(metadata: Metadata, route: Route, version: Option<Version>) -> Self {
-        Self {
-            metadata,
-            routes: vec![route],
-            version,
-            nonce: None,
-            repeatable: false,
-            is_from_release_1: true,
-        }
-    }
-
-    /// Lets the ledger's settings route an event whose edge did not know them.
-    pub fn adopted_by(self, source: &Source, body: &[u8]) -> Self {
-        if self.is_from_release_1 { Self::new(source, self.metadata, body) } else { self }
-    }
-
     fn new(source: &Source, metadata: Metadata, body: &[u8]) -> Self {
         let route = |destination| Route::to(destination, &metadata, body);
         Self {
@@ -124,7 +105,6 @@ impl Event {
             metadata,
             nonce: None,
             repeatable: true,
-            is_from_release_1: false,
         }
     }
 

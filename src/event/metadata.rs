@@ -7,8 +7,6 @@ use serde::{Deserialize, Serialize};
 pub struct Metadata {
     /// What its copies have in common.
     pub key: String,
-    /// Absent from the JSON of an event without one, which is then as release 1 had it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tenant: Option<String>,
     pub id: Option<String>,
     pub kind: Option<String>,

@@ -11,8 +11,8 @@ pub use fault::{Fault, Result};
 pub use http::{Body, Request, Response};
 pub use runtime::{DAY, HOUR, Runtime, SECOND};
 pub use services::{
-    Alarm, Called, Fetch, Incoming, KV_PATIENCE_MS, Kv, LedgerReply, Ledgers, Outgoing, Queue,
-    Tenants, Workflows,
+    Alarm, Fetch, Incoming, KV_PATIENCE_MS, Kv, LedgerReply, Ledgers, Outgoing, Queue, Tenants,
+    Workflows,
 };
 pub use sql::{Cell, FromCell, Row, Sql};
 

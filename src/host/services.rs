@@ -49,19 +49,11 @@ pub trait Workflows {
 pub trait Ledgers {
     /// Sends `line` and then `body`. It moves `body` out of wasm's memory before it waits, since
     /// the ledger may need the same memory.
-    async fn call(&self, ledger: &str, line: String, body: Vec<u8>) -> Result<Called>;
-}
-
-pub struct Called {
-    pub status: u16,
-    pub reply: Vec<u8>,
-    /// Fetches back the body that was sent.
-    pub sent_body: Box<dyn FnOnce() -> Vec<u8>>,
+    async fn call(&self, ledger: &str, line: String, body: Vec<u8>) -> Result<Vec<u8>>;
 }
 
 /// A reply's bytes are `line` and then `body`. Joining them is left to the host, to save a copy.
 pub struct LedgerReply {
-    pub status: u16,
     pub line: String,
     pub body: Vec<u8>,
 }

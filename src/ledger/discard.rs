@@ -3,9 +3,8 @@
 //! A call that is already under way cannot be taken back, but it is not retried.
 
 use super::{
-    act::{self, Work},
+    act::Work,
     context::Context,
-    inspect::{find, summary},
     journal::Journal,
     store::{exceptions::Exception, release1},
     tracked::Tracked,
@@ -13,7 +12,7 @@ use super::{
 use crate::{
     event::{State, Version},
     host::{LedgerHost, Result},
-    protocol::{Act, Action, EventSummary, LedgerError, Selection},
+    protocol::{LedgerError, Selection},
 };
 
 /// How far one call moves a cursor. It is more than the events that one search passes.
@@ -91,20 +90,6 @@ impl<H: LedgerHost> Work for Erase<'_, H> {
     fn objection(&self, _: &Tracked) -> Option<LedgerError> {
         None
     }
-}
-
-/// The one way to erase that cannot cost a destination its event.
-pub fn erase_unless_waiting(
-    context: &Context<impl LedgerHost>,
-    sequence: i64,
-) -> Result<EventSummary, LedgerError> {
-    if find(context, sequence)?.is_waiting() {
-        return Err(LedgerError::StillWaiting);
-    }
-    let on = Selection::One { sequence, destination: None };
-    let call = Act { action: Action::Erase, on, dry_run: false };
-    act::run(context, &call, &Erase { context, on: &call.on })?;
-    Ok(summary(context, find(context, sequence)?))
 }
 
 fn unsettled(event: &Tracked) -> Vec<String> {

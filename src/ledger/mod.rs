@@ -78,11 +78,9 @@ impl<H: LedgerHost> Ledger<H> {
 
     /// Answers a call from the edge. Run [`Self::work`] in the background afterwards.
     pub async fn handle(&self, call: &[u8]) -> LedgerReply {
-        let protocol::Received { request, body, reply } =
-            protocol::receive(call, self.context.host.now());
-        reply(match request {
-            Some((source, request)) => self.answer(source, request, body).await,
-            None => Err(LedgerError::OtherRelease),
+        protocol::write_reply(match protocol::read_call(call) {
+            Ok((source, request, body)) => self.answer(source, request, body).await,
+            Err(error) => Err(error),
         })
     }
 
@@ -93,21 +91,15 @@ impl<H: LedgerHost> Ledger<H> {
         context.belong_to(source)?;
         feed::note_bypass(context)?;
         context.remember_retention()?;
-        if let ListEvents(_) | ReadEvents(_) | GetEvent(_) | EraseBody(_) | Act(_) = request {
+        if let ListEvents(_) | ReadEvents(_) | GetEvent(_) | Act(_) = request {
             Box::pin(self.finish_upgrade()).await?;
         }
         // A duplicate too: the first copy's alarm may be what failed.
-        let may_add_work = matches!(
-            request,
-            Admit(_) | Wake(_) | Act(_) | SetPaused(_) | Reconcile(_) | EraseBody(_)
-        );
+        let may_add_work =
+            matches!(request, Admit(_) | Wake(_) | Act(_) | SetPaused(_) | Reconcile(_));
         let mut attached = Vec::new();
         let reply = match request {
             Admit(protocol::Admit(event)) => {
-                let event = context
-                    .source()
-                    .iter()
-                    .fold(*event, |event, source| event.adopted_by(source, body));
                 let admission = admit::admit(context, &event, body)?;
                 if let Some(tenant) = &event.metadata().tenant {
                     self.watch.note_admitted(context, tenant);
@@ -132,9 +124,6 @@ impl<H: LedgerHost> Ledger<H> {
                 attached = inspect::body(context, call.sequence)?;
                 Reply::GetBody(())
             }
-            EraseBody(call) => {
-                Reply::EraseBody(discard::erase_unless_waiting(context, call.sequence)?)
-            }
             Act(call) => Reply::Act(match call.action {
                 Action::Replay { as_new } => replay::run(context, &call, as_new)?,
                 Action::Discard => act::run(context, &call, &Discard { context, on: &call.on })?,
@@ -152,7 +141,7 @@ impl<H: LedgerHost> Ledger<H> {
                 Reply::Reconcile(Box::pin(self.feed.run(context, call.since)).await?)
             }
         };
-        if let Reply::Act(_) | Reply::EraseBody(_) = reply {
+        if let Reply::Act(_) = reply {
             self.watch.measure_again();
         }
         if may_add_work && !context.alarm.rings_by(host.now() + WATCHDOG, host.now()) {

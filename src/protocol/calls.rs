@@ -2,8 +2,7 @@
 //! `Ledger::answer`.
 
 use super::replies::{
-    Admission, EventDetail, EventPage, EventSummary, FeedResult, HealthReply, Rejection, Tally,
-    WholeEvents,
+    Admission, EventDetail, EventPage, FeedResult, HealthReply, Rejection, Tally, WholeEvents,
 };
 use super::traffic::Traffic;
 use crate::{
@@ -61,7 +60,6 @@ calls! {
     ReadEvents -> WholeEvents,
     GetEvent -> Box<EventDetail>,
     GetBody -> (),
-    EraseBody -> EventSummary,
     Act -> Tally,
     SetPaused -> (),
     Reconcile -> FeedResult,
@@ -140,12 +138,6 @@ pub struct GetEvent {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct GetBody {
-    pub sequence: i64,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct EraseBody {
     pub sequence: i64,
 }
 

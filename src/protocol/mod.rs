@@ -1,11 +1,10 @@
 //! What the edge asks a ledger, and what it gets back.
 //!
-//! A deploy leaves two releases talking to each other for minutes, either way round. Each side
-//! understands the release before its own or declines, and neither may misread the other.
+//! While a deploy spreads, an edge may meet a ledger of another release. A side that cannot read a
+//! message declines it: the sender gets 503, and nothing is stored.
 
 mod calls;
 mod problem;
-mod release1;
 mod replies;
 mod traffic;
 mod wire;
@@ -14,4 +13,4 @@ pub use calls::*;
 pub use problem::{Problem, ProblemCode};
 pub use replies::*;
 pub use traffic::Traffic;
-pub use wire::{Received, ask, receive};
+pub use wire::{ask, read_call, write_reply};

@@ -1,19 +1,13 @@
 //! Each way, a message is one line of JSON that names its version, and then any attached body.
 //!
-//! Raise the version when a message could be misread by the release before. A new call or field
+//! Raise the version when a message could be misread by another release. A new call or field
 //! needs none: a ledger declines what it does not know.
 
-use super::{
-    calls::{Answer, Call, LedgerError, Reply, Request},
-    release1,
-};
-use crate::host::{Called, Fault, LedgerReply, Ledgers};
+use super::calls::{Answer, Call, LedgerError, Reply, Request};
+use crate::host::{Fault, LedgerReply, Ledgers};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-/// Release 1 had no number.
 const VERSION: u32 = 2;
-/// Whatever the outcome, which is in the line.
-const STATUS: u16 = 200;
 
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
@@ -28,48 +22,28 @@ pub async fn ask<C: Call>(
     call: C,
     body: Vec<u8>,
 ) -> Result<(C::Reply, Vec<u8>), LedgerError> {
-    let request = call.into();
-    let Called { status, reply: mut bytes, sent_body } =
-        ledgers.call(ledger, write(&(ledger, &request))?, body).await?;
-    let (reply, body) = match status {
-        STATUS => {
-            let (line, body) = split(&bytes);
-            let reply =
-                read::<Result<Reply, LedgerError>>(line).ok_or(LedgerError::OtherRelease)??;
-            bytes.drain(..bytes.len() - body.len());
-            (reply, bytes)
-        }
-        release1::FAILED => Box::pin(release1::ask(ledgers, ledger, request, sent_body())).await?,
-        _ => return Err(LedgerError::OtherRelease),
-    };
-    Ok((C::reply_in(reply).ok_or(LedgerError::OtherRelease)?, body))
+    let request: Request = call.into();
+    let mut bytes = ledgers.call(ledger, write(&(ledger, request))?, body).await?;
+    let (line, body) = split(&bytes);
+    let reply = read::<Result<Reply, LedgerError>>(line).ok_or(LedgerError::OtherRelease)??;
+    bytes.drain(..bytes.len() - body.len());
+    Ok((C::reply_in(reply).ok_or(LedgerError::OtherRelease)?, bytes))
 }
 
-/// A call, as it reaches a ledger.
-pub struct Received<'a> {
-    /// With the ledger's name. `None` if this release cannot read it.
-    pub request: Option<(String, Request)>,
-    pub body: &'a [u8],
-    /// Writes an answer as the caller's release reads it.
-    pub reply: fn(Answer) -> LedgerReply,
-}
-
-pub fn receive(call: &[u8], now: i64) -> Received<'_> {
+/// The ledger's name, the request, and the body that is attached to it.
+pub fn read_call(call: &[u8]) -> Result<(String, Request, &[u8]), LedgerError> {
     let (line, body) = split(call);
-    if release1::wrote(line) {
-        Received { request: release1::read(line, now), body, reply: release1::reply }
-    } else {
-        Received { request: read(line), body, reply }
-    }
+    let (ledger, request) = read(line).ok_or(LedgerError::OtherRelease)?;
+    Ok((ledger, request, body))
 }
 
-fn reply(answer: Answer) -> LedgerReply {
+pub fn write_reply(answer: Answer) -> LedgerReply {
     let (outcome, body) = match answer {
         Ok((reply, body)) => (Ok(reply), body),
         Err(error) => (Err(error), Vec::new()),
     };
     // No edge takes an empty line for a reply.
-    LedgerReply { status: STATUS, line: write(&outcome).unwrap_or_default(), body }
+    LedgerReply { line: write(&outcome).unwrap_or_default(), body }
 }
 
 fn write(message: &impl Serialize) -> Result<String, Fault> {

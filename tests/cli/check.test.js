@@ -133,13 +133,11 @@ types = ["checkout.session.*", "customer.subscription.*"]\n`,
   assert.match(unflagged.err, /usher forwards to workers\.dev.*1042.*`service`/);
 });
 
-test("check takes a Secrets Store binding for a secret, and notices a copy of old pages", async () => {
+test("check takes a Secrets Store binding for a secret", async () => {
   const stored = '[[secrets_store_secrets]]\nbinding = "USHER_WEBHOOK_SECRET"\n';
-  const { out, err } = await check({
-    "wrangler.toml": TOML.replace("dist/www", ".") + stored,
+  const { out } = await check({
+    "wrangler.toml": TOML + stored,
     ".dev.vars": VARS.replace(/USHER.*/, ""),
-    "console.js": "old",
   });
   assert.equal(out, ALL_WELL);
-  assert.match(err, /another release's pages.*node_modules\/hooksill\/dist\/www/);
 });

@@ -3,8 +3,8 @@
 use crate::world::{Call, Host, Mishap, NEIGHBOUR, Reaction, SECRET, SOURCE, Sabotage, secret_of};
 use hooksill_core::{Hasher, timestamp::parse_any};
 use hooksill_worker::host::{
-    Alarm, Called, Fault, Fetch, Incoming, Kv, Ledgers, Outgoing, Queue, Result, Runtime, SECOND,
-    Tenants, Workflows,
+    Alarm, Fault, Fetch, Incoming, Kv, Ledgers, Outgoing, Queue, Result, Runtime, SECOND, Tenants,
+    Workflows,
 };
 use serde_json::{Value, json};
 use std::{future::pending, rc::Rc, time::Duration};
@@ -211,7 +211,7 @@ impl Workflows for Host {
 }
 
 impl Ledgers for Host {
-    async fn call(&self, ledger: &str, line: String, body: Vec<u8>) -> Result<Called> {
+    async fn call(&self, ledger: &str, line: String, body: Vec<u8>) -> Result<Vec<u8>> {
         if ledger != SOURCE {
             let other = if ledger == NEIGHBOUR { self.neighbour() } else { self.directory() };
             return Box::pin(other.call(SOURCE, line, body)).await;
@@ -221,14 +221,13 @@ impl Ledgers for Host {
         self.garble.borrow().iter().for_each(|garble| garble(&mut call, false));
         let answer = async move |ledger: &hooksill_worker::ledger::Ledger<Host>| {
             if let Some(answer) = host.stand_in.get() {
-                let status = answer(&host, &line, &body);
-                return Called { status, reply: Vec::new(), sent_body: Box::new(|| body) };
+                return answer(&host, &line, &body);
             }
             let reply = ledger.handle(&call).await;
             host.start_work();
-            let (status, mut reply) = (reply.status, [reply.line.as_bytes(), &reply.body].concat());
+            let mut reply = [reply.line.as_bytes(), &reply.body].concat();
             host.garble.borrow().iter().for_each(|garble| garble(&mut reply, true));
-            Called { status, reply, sent_body: Box::new(|| body) }
+            reply
         };
         let reset = |_| Fault("the ledger was reset".into());
         let host = self.clone();
@@ -237,8 +236,7 @@ impl Ledgers for Host {
         };
         if is_admit && self.sabotage.get() == Some(Sabotage::AnswerBeforeCommit) {
             spawn_local(reply);
-            let reply = br#"{"version":2,"message":{"Ok":{"Admit":"New"}}}"#.into();
-            return Ok(Called { status: 200, reply, sent_body: Box::new(Vec::new) });
+            return Ok(br#"{"version":2,"message":{"Ok":{"Admit":"New"}}}"#.into());
         }
         reply.await
     }

@@ -87,7 +87,7 @@ fn the_old_tables_go_once_their_events_are_pruned() {
         );
         assert_eq!(host.count("bodies"), 200);
 
-        host.admin("DELETE /events/1/body").await;
+        host.admin("POST /events/1/erase").await;
         assert_eq!(host.admin("POST /replay?state=dead").await["replayed"], 199);
         host.sleep(5 * DAY as u64).await;
         assert_eq!(host.count("sqlite_master WHERE name IN ('events', 'objects')"), 0);

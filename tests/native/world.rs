@@ -73,8 +73,8 @@ pub enum Reaction {
     Hang,
 }
 
-/// Gives the status of the reply to a line and a body.
-type StandIn = fn(&Host, &str, &[u8]) -> u16;
+/// Gives the reply to a line and a body.
+type StandIn = fn(&Host, &str, &[u8]) -> Vec<u8>;
 /// Changes a call to the ledger, or with `true` its reply.
 type Garble = Box<dyn Fn(&mut Vec<u8>, bool)>;
 type React = Box<dyn Fn(&Value) -> Reaction>;

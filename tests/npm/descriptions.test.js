@@ -2,7 +2,6 @@ import { createVerifier } from "hooksill";
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { feeder, SECRET } from "../support/deliveries.js";
-import { DELIVERIES } from "../support/senders.js";
 
 const FEEDER = {
   signature: { header: "X-Feeder-Signature", prefix: "sha256=" },
@@ -47,18 +46,5 @@ test("a wrong description is refused, with the field and the fix", () => {
       code: "invalid_scheme",
       message,
     });
-  }
-});
-
-test("the placeholders that release 1 named after senders still work", () => {
-  for (const [name, signed] of [
-    ["hubspot", "{method}{hubspot_url}{body}{timestamp}"],
-    ["twilio", "{twilio}"],
-  ]) {
-    const verifier = createVerifier({
-      sender: { extends: name, signed },
-      secrets: [DELIVERIES[name].secret],
-    });
-    assert.ok(verifier.verify(DELIVERIES[name]));
   }
 });

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { openRecording, startReceiver } from "./setup.js";
+import { openRecording, recordingOf, startReceiver } from "./setup.js";
 
 test("a ledger declines what it might misread, and stores nothing", async (t) => {
   const { worker, admin } = await openRecording(t, 1);
@@ -16,6 +16,7 @@ test("a ledger declines what it might misread, and stores nothing", async (t) =>
     later,
     calls[0].replace("Admit", "Adopt"),
     calls[0].replace('"key"', '"new":1,"key"'),
+    recordingOf(1).exchanges.new.call,
     "",
   ]) {
     assert.match(await (await worker.call("orders", call)).text(), /OtherRelease/);

@@ -125,21 +125,6 @@ export class Ledger extends DurableObject {
   }
 }
 
-/** A class that takes no RPC, as release 1's did not. */
-export class FetchOnlyLedger {
-  constructor(state, env) {
-    this.real = new RealLedger(state, wrap(env));
-  }
-
-  fetch(request) {
-    return this.real.fetch(request);
-  }
-
-  alarm() {
-    return this.real.alarm();
-  }
-}
-
 export default {
   async fetch(request, env, context) {
     const [, first, source] = new URL(request.url).pathname.split("/");

@@ -38,7 +38,7 @@ export const secretName = (name) => `${name.toUpperCase().replaceAll("-", "_")}_
  */
 export async function startWorker(t, sources, options = {}) {
   const { vars = {}, persist, kv = true, hasLedger = true, build = "build", ledgers } = options;
-  const { className = "Ledger", date = compatibilityDate } = options;
+  const { date = compatibilityDate } = options;
   const built = (type, file) => ({
     type,
     path: `build/${file}`,
@@ -74,7 +74,7 @@ export async function startWorker(t, sources, options = {}) {
             (options.stored ?? []).map((name) => [name, { store_id: "store", secret_name: name }]),
           ),
           queueProducers: { EVENTS: "events" },
-          durableObjects: hasLedger ? { LEDGER: { className, useSQLite: true } } : {},
+          durableObjects: hasLedger ? { LEDGER: { className: "Ledger", useSQLite: true } } : {},
           serviceBindings: { APP: "consumer", ...(ledgers && { OUTSIDE: outside }) },
           workflows: options.hasWorkflow && {
             FLOW: { name: "flow", className: "Flow", scriptName: "consumer" },

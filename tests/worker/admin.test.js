@@ -89,9 +89,8 @@ test("health, pause, filters, one event, replay and erasing", async (t) => {
     "POST /replay?state=delivered&typ=x": 400,
     "POST /replay?id=a&dryRun": 400,
     "POST /replay?state=delivered&id=": 400,
-    "DELETE /events/1/body?dryRun=true": 400,
     "POST /events/2/replay": 409,
-    "DELETE /events/2/body": 409,
+    "DELETE /events/2/body": 405,
     "POST /reconcile": 409,
     "GET /pause": 405,
   })) {
@@ -112,7 +111,7 @@ test("health, pause, filters, one event, replay and erasing", async (t) => {
   const [first, again] = worker.messages.filter(({ id }) => id === "a");
   assert.deepEqual(again, { ...first, origin: "replay" });
 
-  await admin("DELETE /events/1/body");
+  await admin("POST /events/1/erase");
   const erased = await admin("GET /events/1");
   assert.deepEqual(
     [erased.hasBody, erased.body, erased.headers, erased.attempts.length],

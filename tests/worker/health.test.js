@@ -99,7 +99,7 @@ test("the read token gets health, metrics and lists, and nothing of a body", asy
     ..."pause resume reconcile replay?id=a discard?id=a erase?id=a events/1/erase"
       .split(" ")
       .map((end) => `POST ${end}`),
-    "DELETE events/1/body",
+    "DELETE tenants/north",
   ];
   for (const line of [
     ...refused.map((one) => one.replace(" ", " /sources/usher/")),

@@ -30,7 +30,7 @@ async fn receive(
     let delivery = Delivery { method: method.as_str(), url: None, headers: &headers, body: &body };
     let now = UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as i64);
 
-    let reply = match verifier.receive(&(), &delivery, now).await {
+    let reply = match verifier.receive(&(), &delivery, now) {
         Ok(Reception::Event(event)) => {
             // Store it here, before answering: a 2xx ends the sender's retries.
             println!("{:?} {:?}", event.id(), event.kind());

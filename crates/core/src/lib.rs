@@ -33,7 +33,7 @@ pub use sender::summary::Summary;
 pub use sender::{Sender, reply::Reply};
 pub use sign::{Draft, Signed, public_key, sign, signed_digest};
 pub use verify::{
-    hasher::{Hasher, at_once},
+    hasher::Hasher,
     lazy::Passed,
     plain::Plain,
     reception::Reception,

@@ -8,8 +8,8 @@ use crate::{
     settings::{Settings, to_json},
 };
 use hooksill_core::{
-    Delivery, Error, Label, Passed, Plain, Reception, Sender, Verified, Verifier, at_once,
-    fields::Mistake, url::public_url,
+    Delivery, Error, Label, Passed, Plain, Reception, Sender, Verified, Verifier, fields::Mistake,
+    url::public_url,
 };
 use serde::Serialize;
 use std::cell::RefCell;
@@ -141,7 +141,7 @@ pub fn check_plain(slot: usize, length: usize, now: f64) {
 #[wasm_bindgen]
 pub fn verify(slot: usize, length: usize, now: f64) -> Result<JsValue, Thrown> {
     with_request(slot, length, |Slot { verifier, .. }, delivery| {
-        let passed = at_once(verifier.check(&HostHasher, delivery, now as i64))?;
+        let passed = verifier.check(&HostHasher, delivery, now as i64)?;
         let Passed { scheme, secret_index, timestamp, id_signed, body_signed, .. } = passed;
         let read = |label| {
             let is_quick = delivery.body.len() <= SHORT_BODY || !verifier.is_in_body(scheme, label);
@@ -183,13 +183,13 @@ pub fn label(
 #[wasm_bindgen]
 pub fn receive(slot: usize, length: usize, now: f64, source: &str) -> Result<JsValue, Thrown> {
     with_request(slot, length, |Slot { verifier, scopes, .. }, delivery| {
-        Ok(match at_once(verifier.receive(&HostHasher, delivery, now as i64))? {
+        Ok(match verifier.receive(&HostHasher, delivery, now as i64)? {
             Reception::Event(verified) => {
                 let scope = scopes.get(verified.secret_index()).map_or("", String::as_str);
                 verdict(&verified, &[source, scope].concat())
             }
             Reception::Handshake(reply) => {
-                let visit = at_once(verifier.confirmation_url(&HostHasher, delivery, now as i64))?;
+                let visit = verifier.confirmation_url(&HostHasher, delivery, now as i64)?;
                 to_json(&Other::Handshake { reply: reply.into(), visit }).into()
             }
             Reception::SecretOffered(offered) => to_json(&Other::Secret { offered }).into(),

@@ -1,9 +1,6 @@
-import { existsSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { generateSecret } from "../../verify/samples.js";
 import { command, EXIT, JSON_OPTION } from "../command.js";
 import { madeUpSecrets } from "../dev-secrets.js";
-import { PACKAGED_PAGES, PAGES } from "../package.js";
 import { loadProject, type Project, PROJECT_OPTIONS, requireConfig } from "../project.js";
 import { checkSources, projectWarnings, sourcesOf } from "../rules.js";
 import { inline, note, print, printJson, table } from "../terminal.js";
@@ -45,7 +42,7 @@ function standIns(vars: Table, names: string[]): Table {
   return Object.fromEntries(names.map((name) => [name, standIn(name)]));
 }
 
-function warningsOf(project: Project, { path, root, own, vars }: Config): string[] {
+function warningsOf(project: Project, { root, own, vars }: Config): string[] {
   const inherited = { ...root, ...own };
   const flags = Array.isArray(inherited.compatibility_flags) ? inherited.compatibility_flags : [];
   const deployed = Object.keys(project.secrets).filter((name) => !name.endsWith("_SIGNING_SECRET"));
@@ -53,14 +50,9 @@ function warningsOf(project: Project, { path, root, own, vars }: Config): string
   const { required } = asTable(own.secrets);
   const unlisted = deployed.filter((name) => Array.isArray(required) && !required.includes(name));
   const ours = unlisted.filter((name) => /_WEBHOOK_SECRET|^ADMIN_|FORWARD_SECRET$/.test(name));
-  const pages = join(dirname(path), String(asTable(inherited.assets).directory));
-  const [copy, packaged] = [pages, PACKAGED_PAGES].map((folder) => join(folder, "console.js"));
-  const isOldCopy = existsSync(copy) && !readFileSync(copy).equals(readFileSync(packaged));
   return [
     ...projectWarnings(project, variables, flags.map(String)),
     ours.length > 0 &&
       `\`wrangler dev\` loads only \`secrets.required\`, which lacks ${ours.join(", ")}`,
-    isOldCopy &&
-      `${pages} holds another release's pages; to follow the package, set assets.directory to "${PAGES}"`,
   ].filter((warning) => warning !== false);
 }

@@ -4,13 +4,12 @@
 import { answer } from "./tasks.js";
 
 export interface LedgerStub extends Pick<Fetcher, "fetch"> {
+  /** Missing on a compatibility date before 2024-04-03. */
   call?(call: Uint8Array): Promise<string | Response>;
 }
 
 /** RPC is quicker than `fetch`, but holds more copies of a call, and takes 32 MiB at most. */
 const RPC_BYTES = 8 * 1024 * 1024;
-/** Release 1's ledger has none, and nor may a class that wraps ours. */
-let hasRpc = true;
 
 /** Most answers have the headers of the one before, and a `Response` copies them quickest from these. */
 let last = { lines: "", headers: new Headers() };
@@ -32,19 +31,12 @@ export function joined(line: Uint8Array, body: Uint8Array): Uint8Array {
 }
 
 export async function callLedger(ledger: LedgerStub, call: Uint8Array): Promise<string | Response> {
-  try {
-    if (hasRpc && ledger.call && call.length <= RPC_BYTES) return await ledger.call(call);
-  } catch (error) {
-    if (!(error instanceof TypeError && /\bRPC\b/.test(error.message))) throw error;
-    hasRpc = false;
-    // The stub may be broken, and Rust takes a new one for each try.
-    throw Object.assign(error, { retryable: true });
-  }
+  if (ledger.call && call.length <= RPC_BYTES) return ledger.call(call);
   return ledger.fetch("https://ledger/", { method: "POST", body: call });
 }
 
 /** A `Response` streams, so RPC's limit on a message's size does not hold for it. */
-export function replyToEdge(status: number, line: string, body: Uint8Array): void {
-  const isShort = status === 200 && body.length === 0 && line.length <= RPC_BYTES;
-  answer(isShort ? line : new Response(joined(new TextEncoder().encode(line), body), { status }));
+export function replyToEdge(line: string, body: Uint8Array): void {
+  const isShort = body.length === 0 && line.length <= RPC_BYTES;
+  answer(isShort ? line : new Response(joined(new TextEncoder().encode(line), body)));
 }

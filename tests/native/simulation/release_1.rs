@@ -1,4 +1,4 @@
-//! A stand-in for release 1's ledger, on its recorded tables and in its protocol, until an upgrade.
+//! A stand-in for release 1's ledger, which fills its recorded tables until an upgrade.
 
 use super::story::Story;
 use crate::{
@@ -38,23 +38,29 @@ pub async fn run_until_upgrade(story: &Story) {
     {}
 }
 
-fn answer(host: &Host, line: &str, body: &[u8]) -> u16 {
+fn answer(host: &Host, line: &str, body: &[u8]) -> Vec<u8> {
     let call: Value = serde_json::from_str(line).unwrap();
-    let Value::Object(event) = &call[1]["Admit"]["event"] else {
-        return if call[1] == "Wake" { 200 } else { 500 };
+    let reply = match &call["message"][1]["Admit"] {
+        Value::Null => json!({ "Err": "OtherRelease" }),
+        event => json!({ "Ok": { "Admit": admit(host, event, body) } }),
     };
+    json!({ "version": call["version"], "message": reply }).to_string().into()
+}
+
+fn admit(host: &Host, event: &Value, body: &[u8]) -> &'static str {
     let insert =
         "INSERT INTO events (key, id, type, received_at, headers, origin, size, token, stale, lane)
         VALUES (?1 ->> 'key', ?1 ->> 'id', ?1 ->> 'kind', ?1 ->> 'received_at', ?1 -> 'headers',
             'delivery', ?2, '', 0, ?3)
         ON CONFLICT DO NOTHING";
-    let cells = (event["facts"].to_string(), body.len() as i64, event["standing"]["lane"].as_str());
+    let ordering_key = event["routes"][0]["ordering_key"].as_str();
+    let cells = (event["metadata"].to_string(), body.len() as i64, ordering_key);
     if host.database.execute(insert, cells).unwrap() == 0 {
-        return 208;
+        return "Duplicate";
     }
     let insert = "INSERT INTO bodies SELECT max(sequence) * 32, ? FROM events";
     host.database.execute(insert, [body]).unwrap();
-    201
+    "New"
 }
 
 fn hand_on_oldest(host: &Host) {

@@ -28,7 +28,7 @@ pub fn likeliest_senders(case: &Case) -> Vec<&'static Sender> {
     let mut all = candidates(&case.delivery);
     let verifies = |sender: &Sender| {
         let verifier = Verifier::new(sender.clone(), case.secrets, case.options.clone());
-        verifier.is_ok_and(|it| it.authenticate(&(), &case.delivery).is_ok())
+        verifier.is_ok_and(|it| it.prove(&(), &case.delivery).is_ok())
     };
     // Each try hashes the body with every secret.
     let cost = case.secrets.len().max(1) * case.delivery.body.len().max(64 * 1024);

@@ -109,7 +109,7 @@ impl Explanation {
     fn verify(&mut self, sender: &Sender, case: &Case) -> Result<(), Error> {
         let verifier = Verifier::new(sender.clone(), case.secrets, case.options.clone())?;
         let verified =
-            verifier.authenticate(&(), &case.delivery).map(|it| Verified::new(it, &case.delivery));
+            verifier.prove(&(), &case.delivery).map(|it| Verified::new(it, &case.delivery));
         self.steps =
             Steps::of(&verifier, &case.delivery, verified.as_ref().ok().map(|it| &it.proof));
         let verified = verified?;

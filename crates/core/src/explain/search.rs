@@ -121,7 +121,7 @@ impl<H: Hasher> Search<'_, H> {
         let each = bytes.max(if is_slow { CURVE_COST } else { LEAST_COST });
         self.spend(each.saturating_mul(verifier.keys.len().max(1)))?;
         self.versions += 1;
-        let proof = verifier.authenticate(self.host, &delivery).ok();
+        let proof = verifier.prove(self.host, &delivery).ok();
         let Some(proof) = proof.filter(|proof| proof.certified.contains(now)) else {
             return Continue(());
         };

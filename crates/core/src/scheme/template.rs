@@ -15,10 +15,6 @@ use crate::{
     limits, url,
 };
 
-/// Placeholders of release 1, and how they are written now.
-const ALIASES: [(&str, &str); 2] =
-    [("{hubspot_url}", "{url|unescaped}"), ("{twilio}", "{any_url}{fields:bodySHA256}")];
-
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Template {
     pub parts: Vec<Part>,
@@ -38,7 +34,6 @@ impl Template {
     }
 
     pub fn parse(text: &str, names: &Names) -> fields::Result<Self> {
-        let text = ALIASES.iter().fold(text.to_owned(), |text, (old, new)| text.replace(old, new));
         let mut template = Self::default();
         for (index, piece) in text.split('{').enumerate() {
             let literal = match piece.split_once('}') {

@@ -25,7 +25,7 @@ impl From<Error> for Miss {
     }
 }
 
-pub(super) async fn attempt<'a>(
+pub(super) fn attempt<'a>(
     host: &impl Hasher,
     (scheme, given): (&'a Scheme, &'a SchemeKey),
     delivery: &Delivery<'a>,
@@ -47,7 +47,7 @@ pub(super) async fn attempt<'a>(
     for unit in &units {
         let mut claim = scheme.claim(unit, endpoint_id)?;
         signatures = signatures.max(claim.signatures.len());
-        let index = signed_content(host, key, &claim).await.ok_or(Miss::Mismatch(signatures))?;
+        let index = signed_content(host, key, &claim).ok_or(Miss::Mismatch(signatures))?;
         proven.push(claim.contents.swap_remove(index));
         for required in &scheme.require {
             match required.is_met(unit, endpoint_id)? {
@@ -62,19 +62,14 @@ pub(super) async fn attempt<'a>(
 }
 
 /// Which of a claim's contents `key` signed.
-async fn signed_content(host: &impl Hasher, key: &Key, claim: &Claim<'_>) -> Option<usize> {
+fn signed_content(host: &impl Hasher, key: &Key, claim: &Claim<'_>) -> Option<usize> {
     if claim.signatures.is_empty() {
         return None;
     }
     for (index, content) in claim.contents.iter().enumerate() {
-        let verifies = if let Some(expected) = hmac_by_host(host, key, content) {
-            hash::any_equal(&expected, &claim.signatures)
-        } else if key.split_hmac().is_some()
-            && let Some(expected) = host.hmac_sha256(&key.bytes, content).await
-        {
-            hash::any_equal(&expected, &claim.signatures)
-        } else {
-            key.verifies(content, &claim.signatures)
+        let verifies = match hmac_by_host(host, key, content) {
+            Some(expected) => hash::any_equal(&expected, &claim.signatures),
+            None => key.verifies(content, &claim.signatures),
         };
         if verifies {
             return Some(index);

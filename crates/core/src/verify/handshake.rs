@@ -22,7 +22,7 @@ use serde_json::Value;
 impl Verifier {
     /// The URL to GET before a handshake is answered, as for Amazon SNS. There is one only if the
     /// delivery verifies. Follow no redirect, and answer 503 unless the GET gets a 2xx.
-    pub async fn confirmation_url(
+    pub fn confirmation_url(
         &self,
         host: &impl Hasher,
         delivery: &Delivery<'_>,
@@ -31,7 +31,7 @@ impl Verifier {
         let described = self.sender.handshakes.iter().flat_map(Handshake::described);
         let mut matching = described.filter(|it| it.condition.holds(delivery));
         let Some(url) = matching.find_map(|it| it.visit.as_ref()) else { return Ok(None) };
-        if !self.verify_on(host, delivery, now).await?.proof.scheme.signs(&url.place) {
+        if !self.verify_on(host, delivery, now)?.proof.scheme.signs(&url.place) {
             return Err(Error::malformed(&url.place, "is not signed"));
         }
         url.read(delivery).map(Some)

@@ -38,13 +38,13 @@ impl Passed {
 
 impl Verifier {
     /// Judges as [`Self::verify_on`] does, and reads neither the id nor the type.
-    pub async fn check(
+    pub fn check(
         &self,
         host: &impl Hasher,
         delivery: &Delivery<'_>,
         now: i64,
     ) -> Result<Passed, Error> {
-        let proof = self.prove(host, delivery).await?;
+        let proof = self.prove(host, delivery)?;
         self.check_times(&proof, now)?;
         Ok(Passed::new(proof.scheme, proof.key, proof.times.signed))
     }

@@ -21,7 +21,7 @@ pub enum Reception<'a> {
 
 impl Verifier {
     /// Verifies a request to an endpoint, where it may also be a handshake.
-    pub async fn receive<'a>(
+    pub fn receive<'a>(
         &'a self,
         host: &impl Hasher,
         delivery: &Delivery<'a>,
@@ -44,7 +44,7 @@ impl Verifier {
             (None, true) if self.sender.needs_secret() => return Err(NO_SECRET),
             (None, _) => {}
         }
-        let verified = self.verify_on(host, delivery, now).await?;
+        let verified = self.verify_on(host, delivery, now)?;
         let reply = self.handshake_reply(delivery, Some(&verified.proof.key.key))?;
         Ok(reply.map_or(Reception::Event(verified), Reception::Handshake))
     }

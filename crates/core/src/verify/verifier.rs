@@ -3,7 +3,7 @@
 
 use super::{
     attempt::{Miss, attempt},
-    hasher::{Hasher, at_once},
+    hasher::Hasher,
     keys::{SchemeKey, keys_of},
     verified::{Proof, Verified},
 };
@@ -104,17 +104,17 @@ impl Verifier {
 
     /// Verifies a delivery at the time `now`, in Unix milliseconds.
     pub fn verify<'a>(&'a self, delivery: &Delivery<'a>, now: i64) -> Result<Verified<'a>, Error> {
-        at_once(self.verify_on(&(), delivery, now))
+        self.verify_on(&(), delivery, now)
     }
 
     /// Like [`Self::verify`], with the host's hash.
-    pub async fn verify_on<'a>(
+    pub fn verify_on<'a>(
         &'a self,
         host: &impl Hasher,
         delivery: &Delivery<'a>,
         now: i64,
     ) -> Result<Verified<'a>, Error> {
-        let proof = self.prove(host, delivery).await?;
+        let proof = self.prove(host, delivery)?;
         self.check_times(&proof, now)?;
         Ok(Verified::new(proof, delivery))
     }
@@ -172,7 +172,7 @@ impl Verifier {
     }
 
     /// Checks the signature, and not the time.
-    pub(crate) async fn prove<'a>(
+    pub(crate) fn prove<'a>(
         &'a self,
         host: &impl Hasher,
         delivery: &Delivery<'a>,
@@ -184,7 +184,7 @@ impl Verifier {
         }
         let (mut signatures, mut unfit) = (0, None);
         for key in self.keys_for(present) {
-            match attempt(host, key, delivery, self.options.endpoint_id.as_deref()).await {
+            match attempt(host, key, delivery, self.options.endpoint_id.as_deref()) {
                 Ok(proof) if self.sender.signs_challenges && proof.could_be_challenge() => {
                     return Err(Error::malformed(
                         "the body",
@@ -199,15 +199,6 @@ impl Verifier {
         }
         let unfit = unfit.filter(|error| signatures == 0 || error.is_in_setup());
         Err(unfit.unwrap_or_else(|| self.mismatch(present, signatures, delivery.body.len())))
-    }
-
-    #[cfg(feature = "explain")]
-    pub(crate) fn authenticate<'a>(
-        &'a self,
-        host: &impl Hasher,
-        delivery: &Delivery<'a>,
-    ) -> Result<Proof<'a>, Error> {
-        at_once(self.prove(host, delivery))
     }
 
     /// The keys to try when the signature of `present` is in a request.
