@@ -66,7 +66,7 @@ impl Edge {
             return Ok(Vec::new());
         }
         let (mut ledgers, _) = ask(host, DIRECTORY, ListLedgers).await?;
-        // Release 1's ledgers are not listed until something calls them.
+        // A ledger that nothing has called since it was upgraded may not be listed.
         ledgers.extend(self.sources.iter().flat_map(Sources::unconfined_ledgers).map(String::from));
         ledgers.sort_unstable();
         ledgers.dedup();

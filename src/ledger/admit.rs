@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     event::{Event, StoredEvent, Version},
-    host::{HOUR, LedgerHost, Result, Sql},
+    host::{HOUR, LedgerHost, Result},
     protocol::Admission,
 };
 
@@ -24,11 +24,11 @@ pub fn admit(context: &Context<impl LedgerHost>, event: &Event, body: &[u8]) -> 
     let keep_nonce =
         || event.nonce.iter().try_for_each(|nonce| nonces::add(host, nonce, host.now()));
     // Looking first keeps duplicates answerable when storage is full.
-    if log.has_key(&metadata.key)? {
+    if is_known(context, &metadata.key)? {
         keep_nonce()?;
         return Ok(Admission::Duplicate);
     }
-    let newest = event.version.as_ref().map(|version| if_newest(&log, version)).transpose()?;
+    let newest = event.version.as_ref().map(|version| if_newest(context, version)).transpose()?;
     let stale = matches!(newest, Some(None));
     let routes = event.routes.iter().filter(|route| !(stale && route.skip_stale));
     // Time never goes back, so that a range of times is a range of sequences.
@@ -55,7 +55,7 @@ pub fn admit(context: &Context<impl LedgerHost>, event: &Event, body: &[u8]) -> 
     host.transaction(|| {
         log.append(&arrival, &stored, newest.flatten(), body)?;
         keep_nonce()?;
-        if ends_block { catalog::add(host, sequence / BLOCK) } else { Ok(()) }
+        if ends_block { catalog::put(host, sequence / BLOCK) } else { Ok(()) }
     })?;
     journal.arrive(&arrival, host.now());
     // However long nothing leaves, a restart then has one block to count again at most.
@@ -65,9 +65,20 @@ pub fn admit(context: &Context<impl LedgerHost>, event: &Event, body: &[u8]) -> 
     Ok(Admission::New)
 }
 
+/// Whether an event with this dedupe key has been admitted.
+pub fn is_known(context: &Context<impl LedgerHost>, key: &str) -> Result<bool> {
+    if (Log { sql: &context.host }).has_key(key)? {
+        return Ok(true);
+    }
+    context.migration.get().map_or(Ok(false), |migration| migration.has_key(&context.host, key))
+}
+
 /// The version to remember, or `None` if a newer one came first.
-fn if_newest(log: &Log<impl Sql>, version: &Version) -> Result<Option<Version>> {
-    let known = log.newest_version(&version.object)?;
+fn if_newest(context: &Context<impl LedgerHost>, version: &Version) -> Result<Option<Version>> {
+    let mut known = Log { sql: &context.host }.newest_version(&version.object)?;
+    if let (None, Some(migration)) = (&known, context.migration.get()) {
+        known = migration.newest_version(&context.host, &version.object)?;
+    }
     if known.as_ref().is_some_and(|known| known.is_newer_than(version)) {
         return Ok(None);
     }

@@ -7,9 +7,8 @@ use super::{
     setup::{Role, Setup},
     store::{
         meta::{self, LedgerState},
-        schema,
+        migrations::{self, Migration},
     },
-    upgrade,
 };
 use crate::host::{Fault, LedgerHost, Result};
 use hooksill_config::{Retention, Source};
@@ -19,6 +18,8 @@ use std::cell::{Cell, OnceCell, Ref, RefCell, RefMut};
 pub struct Context<H> {
     pub host: H,
     pub alarm: Alarm,
+    /// While events of an older format are still to be moved to the log.
+    pub migration: Cell<Option<Migration>>,
     is_open: Cell<bool>,
     state: RefCell<LedgerState>,
     journal: RefCell<Journal>,
@@ -30,6 +31,7 @@ impl<H: LedgerHost> Context<H> {
         Self {
             host,
             alarm: Alarm::default(),
+            migration: Cell::new(None),
             is_open: Cell::new(false),
             state: RefCell::default(),
             journal: RefCell::default(),
@@ -40,13 +42,17 @@ impl<H: LedgerHost> Context<H> {
     /// Brings the tables up to date and reads them. Nothing else may be used until this succeeds.
     pub fn open(&self) -> Result<()> {
         if !self.is_open.get() {
-            schema::migrate(&self.host, || upgrade::begin(&self.host))?;
+            self.migration.set(migrations::open(&self.host)?);
             self.journal.replace(Journal::load(&self.host, self.host.now())?);
             // Last, since all background work waits for the name in it.
             self.state.replace(meta::load(&self.host, LedgerState::ROW)?);
             self.is_open.set(true);
         }
         Ok(())
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.is_open.get()
     }
 
     pub fn state(&self) -> Ref<'_, LedgerState> {

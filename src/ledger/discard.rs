@@ -3,14 +3,10 @@
 //! A call that is already under way cannot be taken back, but it is not retried.
 
 use super::{
-    act::Work,
-    context::Context,
-    journal::Journal,
-    store::{exceptions::Exception, release1},
-    tracked::Tracked,
+    act::Work, context::Context, journal::Journal, store::exceptions::Exception, tracked::Tracked,
 };
 use crate::{
-    event::{State, Version},
+    event::State,
     host::{LedgerHost, Result},
     protocol::{LedgerError, Selection},
 };
@@ -54,35 +50,23 @@ pub struct Erase<'a, H> {
 }
 
 impl<H: LedgerHost> Work for Erase<'_, H> {
-    /// The event's object, if release 1 may have stored that in clear.
-    type Change = Option<String>;
+    type Change = ();
 
-    fn plan(&self, event: &Tracked, bytes_read: &mut usize) -> Result<Option<Option<String>>> {
+    fn plan(&self, event: &Tracked, _: &mut usize) -> Result<Option<()>> {
         let is_elsewhere = self.on.state().is_none()
             && self.on.destination().is_some_and(|only| !event.states.contains_key(only));
-        if is_elsewhere || !event.row.has_body {
-            return Ok(None);
-        }
-        let log = self.context.journal().log(&self.context.host);
-        let versions = self.context.source().ok().and_then(|source| source.versions.as_ref());
-        let Some(at) = versions.filter(|_| log.release_1_through > 0) else {
-            return Ok(Some(None));
-        };
-        let stored = &event.row.event;
-        *bytes_read += stored.size;
-        Ok(Some(Version::read(at, &stored.metadata, &log.body(stored)?).map(|it| it.object)))
+        Ok((event.row.has_body && !is_elsewhere).then_some(()))
     }
 
-    fn apply(&self, journal: &mut Journal, changes: Vec<(Tracked, Option<String>)>) -> Result<()> {
+    fn apply(&self, journal: &mut Journal, changes: Vec<(Tracked, ())>) -> Result<()> {
         let host = &self.context.host;
-        for (mut event, object) in changes {
+        for (mut event, ()) in changes {
             let names = unsettled(&event);
             if names.is_empty() {
                 journal.finish(event.sequence(), host.now());
             }
             give_up(host, journal, &mut event, names)?;
             journal.log(host).drop_bodies(&[&event.row.event])?;
-            object.map(|object| release1::hash_object(host, &object)).transpose()?;
         }
         catch_up(host, journal)
     }

@@ -4,7 +4,7 @@ use super::{
     context::Context,
     journal::Journal,
     search::{self, Page},
-    store::{Direction, exceptions::KEPT_ATTEMPTS, log::Headers, release1},
+    store::{Direction, exceptions::KEPT_ATTEMPTS, log::Headers},
     tracked::Tracked,
 };
 use crate::{
@@ -15,7 +15,6 @@ use crate::{
         ListEvents, ReadEvents, WholeEvent, WholeEvents,
     },
 };
-use hooksill_config::DEFAULT_DESTINATION;
 use hooksill_core::timestamp::rfc3339;
 use std::collections::BTreeMap;
 use subtle::ConstantTimeEq;
@@ -101,10 +100,7 @@ fn whole(
 fn attempts(sql: &impl Sql, journal: &Journal, event: &Tracked) -> Result<Vec<Attempt>> {
     let (sequence, mut all) = (event.sequence(), Vec::new());
     for name in event.states.keys() {
-        let mut own = match sequence <= journal.progress.release_1_through {
-            true if name == DEFAULT_DESTINATION => release1::attempts(sql, sequence)?,
-            _ => journal.first_try(sql, name, sequence)?.into_iter().collect(),
-        };
+        let mut own = Vec::from_iter(journal.first_try(sql, name, sequence)?);
         own.extend(event.exception(name).iter().flat_map(|exception| exception.attempts.clone()));
         all.extend(own.drain(own.len().saturating_sub(KEPT_ATTEMPTS)..));
     }
@@ -160,7 +156,7 @@ fn hand_over(event: &Tracked, destination: &str) -> HandOver {
     let (row, state) = (&event.row, event.state_at(destination));
     let (tries, due_at) = match event.exception(destination) {
         Some(exception) => (exception.tries, (!exception.is_held).then_some(exception.at)),
-        None if state == State::Delivered => (row.tries, None),
+        None if state == State::Delivered => (1, None),
         None => (
             0,
             (row.routes.get(destination) == Some(&None)).then_some(row.event.metadata.received_at),

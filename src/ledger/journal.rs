@@ -82,7 +82,7 @@ impl Journal {
     }
 
     pub fn log<'a, S>(&self, sql: &'a S) -> Log<'a, S> {
-        Log { sql, release_1_through: self.progress.release_1_through }
+        Log { sql }
     }
 
     pub fn tracked(

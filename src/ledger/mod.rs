@@ -27,6 +27,7 @@ mod tracked;
 mod upgrade;
 
 use crate::{
+    event::StoredEvent,
     host::{DAY, HOUR, LedgerHost, LedgerReply, Result, SECOND},
     protocol::{self, Action, Answer, LedgerError, Reply, Request},
 };
@@ -43,8 +44,6 @@ use setup::Role;
 use std::cell::Cell;
 use store::rejections;
 
-/// For an upgrade to finish, before a call that needs all of the events is declined.
-const UPGRADE_PATIENCE: i64 = 15 * SECOND;
 /// With the outbox's calls and the feed's, that is the 50 that the Free plan allows an invocation.
 const ALERTS_PER_RUN: usize = 2;
 
@@ -87,12 +86,12 @@ impl<H: LedgerHost> Ledger<H> {
     async fn answer(&self, source: String, request: Request, body: &[u8]) -> Answer {
         use Request::*;
         let (context, host) = (&self.context, &self.context.host);
-        context.open()?;
+        self.open()?;
         context.belong_to(source)?;
         feed::note_bypass(context)?;
         context.remember_retention()?;
-        if let ListEvents(_) | ReadEvents(_) | GetEvent(_) | Act(_) = request {
-            Box::pin(self.finish_upgrade()).await?;
+        if context.migration.get().is_some() {
+            Box::pin(self.migrate_for(&request)).await?;
         }
         // A duplicate too: the first copy's alarm may be what failed.
         let may_add_work =
@@ -144,7 +143,9 @@ impl<H: LedgerHost> Ledger<H> {
         if let Reply::Act(_) = reply {
             self.watch.measure_again();
         }
-        if may_add_work && !context.alarm.rings_by(host.now() + WATCHDOG, host.now()) {
+        if (may_add_work || context.migration.get().is_some())
+            && !context.alarm.rings_by(host.now() + WATCHDOG, host.now())
+        {
             self.set_alarm(false).await?;
         }
         Ok((reply, attached))
@@ -205,34 +206,49 @@ impl<H: LedgerHost> Ledger<H> {
         self.watch.catch_up(&self.context)
     }
 
-    /// One step of upgrading or pruning. Says whether there may be more.
-    fn tidy(&self) -> bool {
+    /// A small ledger of an older format is migrated whole, before its first answer.
+    fn open(&self) -> Result<()> {
         let context = &self.context;
-        let tidied = if self.is_upgrading() {
-            context.commit(|journal| upgrade::step(&context.host, journal)).map(|()| true)
-        } else {
-            context.retention().map_or(Ok(false), |retention| prune::some(context, retention))
-        };
-        self.watch.measure_again();
-        tidied.inspect_err(|fault| context.log_fault("alarm", fault)).unwrap_or(false)
-    }
-
-    async fn finish_upgrade(&self) -> Result<(), LedgerError> {
-        let (context, host) = (&self.context, &self.context.host);
-        let deadline = host.now() + UPGRADE_PATIENCE;
-        while self.is_upgrading() {
-            if host.now() > deadline {
-                return Err(LedgerError::Upgrading);
+        if !context.is_open() {
+            context.open()?;
+            if let Err(fault) = upgrade::step_if_due(context) {
+                context.log_fault("migration", &fault);
             }
-            context.commit(|journal| upgrade::step(host, journal))?;
-            // Lets deliveries in.
-            host.sleep(1).await;
         }
         Ok(())
     }
 
-    fn is_upgrading(&self) -> bool {
-        self.context.journal().progress.upgrading.is_some()
+    /// One step of migrating or pruning. Says whether there may be more.
+    fn tidy(&self) -> bool {
+        let context = &self.context;
+        let tidied =
+            upgrade::step_if_due(context).and_then(|has_stepped| match context.retention() {
+                Some(retention) if !has_stepped => prune::some(context, retention),
+                _ => Ok(has_stepped),
+            });
+        self.watch.measure_again();
+        tidied.inspect_err(|fault| context.log_fault("alarm", fault)).unwrap_or(false)
+    }
+
+    /// Moves to the log the events of an older format that a call needs.
+    async fn migrate_for(&self, request: &Request) -> Result<(), LedgerError> {
+        let context = &self.context;
+        let sequence = match request {
+            Request::Download(call) => StoredEvent::sequence_in(&call.0),
+            Request::GetEvent(call) => Some(call.sequence),
+            Request::GetBody(call) => Some(call.sequence),
+            Request::ListEvents(call) => {
+                // The newest events move first, so the console's first page needs no others.
+                let page_ends_at = inspect::list(context, call)?.next.unwrap_or(0);
+                if upgrade::has_reached(context, page_ends_at) {
+                    return Ok(());
+                }
+                return upgrade::finish(context).await;
+            }
+            Request::ReadEvents(_) | Request::Act(_) => return upgrade::finish(context).await,
+            _ => None,
+        };
+        Ok(sequence.map_or(Ok(()), |sequence| upgrade::move_event(context, sequence))?)
     }
 
     async fn set_alarm(&self, has_more_to_tidy: bool) -> Result<()> {
@@ -245,19 +261,21 @@ impl<H: LedgerHost> Ledger<H> {
 
     fn next_alarm(&self, now: i64) -> Result<Option<i64>> {
         let context = &self.context;
-        if self.is_upgrading() {
+        let migrate_at = context.migration.get().map(|migration| migration.due_at);
+        if migrate_at.is_some_and(|at| at <= now) {
             return Ok(Some(now + SECOND));
         }
         let has_cron = context.state().cron_at + DAY + HOUR > now;
         let prune_at =
             context.retention().filter(|_| !has_cron).map(|it| prune::due_at(context, it));
         let prune_at = prune_at.transpose()?.flatten().map(|at| at.max(now + HOUR));
+        let tidy_at = prune_at.into_iter().chain(migrate_at).min();
         let is_owed = context.journal().progress.counts.waiting > 0;
         let source = match (context.source(), context.setup().map(|setup| setup.role)) {
             (Ok(source), _) => source,
             (_, Ok(Role::Directory)) => return Ok(None),
             // Without a cron, this is how it learns that its source is back.
-            (_, Ok(Role::Removed)) => return Ok(is_owed.then_some(now + HOUR).or(prune_at)),
+            (_, Ok(Role::Removed)) => return Ok(is_owed.then_some(now + HOUR).or(tidy_at)),
             (Err(fault), _) => {
                 context.log_fault("settings", &fault);
                 // Only a deploy can mend anything else, and the cron wakes the ledger after one.
@@ -270,7 +288,7 @@ impl<H: LedgerHost> Ledger<H> {
             self.outbox.alarm_at(context, source)?,
             source.feed.as_ref().map(|_| if feed_at <= now { now + WATCHDOG } else { feed_at }),
             self.last_resort(source, now),
-            prune_at,
+            tidy_at,
         ];
         Ok(times.into_iter().flatten().min())
     }

@@ -31,10 +31,6 @@ pub struct Progress {
     pub tracks: BTreeMap<String, Track>,
     /// The last row of the journal whose finished events have dropped their bodies.
     pub pruned_through: i64,
-    /// Events up to this are in release 1's table.
-    pub release_1_through: i64,
-    /// The state and the sequence after which release 1's events still lack their exceptions.
-    pub upgrading: Option<(State, i64)>,
 }
 
 /// One destination's way through the log.

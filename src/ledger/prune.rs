@@ -6,14 +6,11 @@
 use super::{
     context::Context,
     journal::Journal,
-    store::{catalog, exceptions, journal, links, log::Headers, release1},
+    store::{catalog, exceptions, journal, links, log::Headers, migrations::Expiry},
     tracked::Tracked,
 };
-use crate::{
-    event::State,
-    host::{DAY, HOUR, LedgerHost, Result, Sql},
-};
-use hooksill_config::{DEFAULT_DESTINATION, Retention};
+use crate::host::{DAY, HOUR, LedgerHost, Result, Sql};
+use hooksill_config::Retention;
 
 /// Deliveries wait while this runs, so it works in small steps.
 const STEP: usize = 500;
@@ -42,9 +39,18 @@ pub fn some(context: &Context<impl LedgerHost>, retention: Retention) -> Result<
         expire_links(context, now - LINK_LIFE)?,
         drop_bodies(context, now - lives.body)?,
         delete_events(context, ids_by)?,
-        prune_release_1(context, retention)?,
     ];
     Ok(steps.contains(&true))
+}
+
+/// The times by which an event that is moved to the log would have been pruned.
+pub fn expiry(retention: Retention, now: i64) -> Expiry {
+    let lives = Lives::of(retention);
+    Expiry {
+        body: now - lives.body,
+        linked_body: now - lives.body.max(LINK_LIFE),
+        id: now - lives.id,
+    }
 }
 
 /// When there will be something to prune.
@@ -58,7 +64,6 @@ pub fn due_at(context: &Context<impl LedgerHost>, retention: Retention) -> Resul
         journal::time_after(host, progress.pruned_through)?.map(|at| at + lives.body),
         journal::time_after(host, -1)?.map(|at| at + lives.id + DELETE_EVERY),
         links::first_time(host)?.map(|at| at + LINK_LIFE),
-        (progress.release_1_through > 0).then(|| host.now() + DAY),
     ];
     Ok(times.into_iter().flatten().min())
 }
@@ -125,34 +130,6 @@ fn uncount(journal: &mut Journal, event: &Tracked) {
     for (destination, &state) in &event.states {
         journal.progress.track(destination).count(state, -1);
     }
-}
-
-/// By release 1's own times, since its events are in no row of the journal.
-fn prune_release_1(context: &Context<impl LedgerHost>, retention: Retention) -> Result<bool> {
-    let (host, lives) = (&context.host, Lives::of(retention));
-    if context.journal().progress.release_1_through == 0 {
-        return Ok(false);
-    }
-    let (now, ids_by) = (host.now(), host.now() - retention.dedupe_days as i64 * DAY);
-    let counts = host.transaction(|| {
-        Ok([
-            release1::drop_bodies_delivered_by(host, now - lives.body, false, STEP)?,
-            release1::drop_bodies_delivered_by(host, now - lives.body.max(LINK_LIFE), true, STEP)?,
-            release1::delete_objects_seen_by(host, ids_by, STEP)?,
-        ])
-    })?;
-    if !release1::has_work_by(host, ids_by)? {
-        return Ok(counts.contains(&STEP));
-    }
-    context.commit(|journal| {
-        let deleted = release1::delete_received_by(host, ids_by, STEP)?;
-        journal.progress.count(State::Delivered, -(deleted as i64));
-        journal.progress.track(DEFAULT_DESTINATION).count(State::Delivered, -(deleted as i64));
-        if release1::drop_if_empty(host)? {
-            journal.progress.release_1_through = 0;
-        }
-        Ok(deleted == STEP || counts.contains(&STEP))
-    })
 }
 
 /// The events that some old rows of the journal list.

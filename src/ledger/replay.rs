@@ -5,7 +5,7 @@ use super::{
     context::Context,
     journal::Journal,
     setup::Role,
-    store::{exceptions::Exception, hash, release1},
+    store::{exceptions::Exception, hash},
     tracked::Tracked,
 };
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
     host::{LedgerHost, Result},
     protocol::{Act, LedgerError, Tally},
 };
-use hooksill_config::{DEFAULT_DESTINATION, Destination, Source};
+use hooksill_config::{Destination, Source};
 use std::cell::Cell;
 
 pub fn run(
@@ -105,8 +105,6 @@ impl<H: LedgerHost> Replay<'_, H> {
     ) -> Result<()> {
         let (host, now) = (&self.context.host, self.context.host.now());
         let new_key = format!("{}-{}", event.row.event.metadata.key, hex::encode(host.random()?));
-        let is_old = event.sequence() <= journal.progress.release_1_through;
-        let old_key = if is_old { release1::reopen(host, event.sequence())? } else { None };
         for exception in exceptions {
             let is_repeat = event.state_at(&exception.destination) == State::Delivered;
             self.has_repeats.update(|has| has || is_repeat);
@@ -115,9 +113,6 @@ impl<H: LedgerHost> Replay<'_, H> {
             let exception = Exception {
                 state: State::Waiting,
                 at: now,
-                ordering_key: exception
-                    .ordering_key
-                    .or(old_key.filter(|_| exception.destination == DEFAULT_DESTINATION)),
                 replayed_at: Some(now),
                 replay_key: self.as_new.then(|| new_key.clone()).or(unused_key),
                 tries: 0,

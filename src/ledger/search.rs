@@ -166,20 +166,10 @@ impl<S: Sql> Search<'_, S> {
         Ok(rows)
     }
 
-    fn by_log(&mut self, part: RangeInclusive<i64>, most: usize) -> Result<Vec<LogRow>> {
+    fn by_log(&mut self, mut part: RangeInclusive<i64>, most: usize) -> Result<Vec<LogRow>> {
         let Filter { kind, id, tenant, .. } = self.filter;
         let terms = Terms { kind: kind.as_deref(), id: id.as_deref(), tenant: tenant.as_deref() };
-        let mut part = self.leading_side(part, self.log.release_1_through + 1);
-        if *part.start() <= self.log.release_1_through {
-            if tenant.is_some() {
-                self.pass(part, None);
-                return Ok(Vec::new());
-            }
-            // Its indexes find an id or a whole type.
-            if id.is_none() && terms.kind.is_some_and(|kind| TypePattern(kind).prefix().is_some()) {
-                part = self.leading_span(part, BLOCK * 4);
-            }
-        } else if terms != Terms::default() {
+        if terms != Terms::default() {
             let uncatalogued = (self.journal.progress.head + 1) / BLOCK * BLOCK;
             part = self.leading_side(part, uncatalogued);
             if *part.start() < uncatalogued {
@@ -210,14 +200,6 @@ impl<S: Sql> Search<'_, S> {
             Direction::OldestFirst => first..=sequence - 1,
             Direction::NewestFirst => sequence..=last,
         }
-    }
-
-    fn leading_span(&self, range: RangeInclusive<i64>, length: i64) -> RangeInclusive<i64> {
-        let cut = match self.direction {
-            Direction::OldestFirst => range.start() + length,
-            Direction::NewestFirst => range.end() + 1 - length,
-        };
-        self.leading_side(range, cut)
     }
 
     /// Moves past `part`, or only as far as the sequence at which reading it `stopped`.

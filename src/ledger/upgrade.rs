@@ -1,67 +1,88 @@
-//! Takes over a ledger of release 1. Its delivered events stay as they are. Those that were waiting
-//! or dead get exceptions, in steps that each commit whole, while deliveries go on.
+//! Runs the migration of an older format, in steps that each commit whole, while deliveries go on.
 
 use super::{
+    context::Context,
     journal::Journal,
-    store::{
-        exceptions::{self, Exception},
-        log::Headers,
-        meta::{self, LedgerState},
-        release1,
-    },
+    prune,
+    store::migrations::{Migration, Moved},
 };
 use crate::{
     event::State,
-    host::{LedgerHost, Result},
+    host::{LedgerHost, Result, SECOND},
+    protocol::LedgerError,
 };
 use hooksill_config::DEFAULT_DESTINATION;
 
-const STEP: usize = 500;
+/// For the migration to finish, before a call that needs every event is declined.
+const PATIENCE: i64 = 15 * SECOND;
 
-/// Runs in the transaction that makes the new tables.
-pub fn begin(host: &impl LedgerHost) -> Result<()> {
-    let totals = release1::close(host)?;
-    let mut journal = Journal::default();
-    let progress = &mut journal.progress;
-    (progress.head, progress.head_at) = (totals.last_sequence, totals.last_received_at);
-    (progress.counts, progress.release_1_through) = (totals.counts, totals.last_sequence);
-    progress.accepted_at = (totals.last_sequence > 0).then_some(totals.last_received_at);
-    progress.upgrading = Some((State::Waiting, 0));
-    let track = progress.track(DEFAULT_DESTINATION);
-    (track.cursor, track.counts) = (totals.last_sequence, totals.counts);
-    (track.pace.failed, track.pace.asked_until) = (totals.backoff.failed, totals.backoff.until);
-    step(host, &mut journal)?;
-
-    // Release 1 did not note when a source went round its ledger, but then it stored no event.
-    if totals.last_sequence == 0 {
-        let mut state: LedgerState = meta::load(host, LedgerState::ROW)?;
-        state.feed.is_bypassed = state.feed.result.is_none();
-        meta::save(host, LedgerState::ROW, &state)?;
-        release1::drop_if_empty(host)?;
+/// Says whether there was a step to take.
+pub fn step_if_due(context: &Context<impl LedgerHost>) -> Result<bool> {
+    match context.migration.get() {
+        Some(migration) if migration.due_at <= context.host.now() => {
+            step(context, migration)?;
+            Ok(true)
+        }
+        _ => Ok(false),
     }
-    journal.save(host, host.now())
 }
 
-/// The waiting events come first and oldest first, so they can leave in order meanwhile.
-pub fn step(host: &impl LedgerHost, journal: &mut Journal) -> Result<()> {
-    let mut room = STEP;
-    while let Some((state, after)) = journal.progress.upgrading.filter(|_| room > 0) {
-        let unsettled = release1::unsettled(host, state, after, room)?;
-        room -= unsettled.len();
-        for (exception, has_body) in &unsettled {
-            exceptions::put(host, exception)?;
-            // Release 1 left an erased event dead.
-            if !has_body {
-                let discarded = Exception { state: State::Discarded, ..exception.clone() };
-                for mut event in journal.tracked(host, &[exception.sequence], Headers::Without)? {
-                    journal.put_exception(host, &mut event, &discarded, host.now())?;
-                }
-            }
+/// For a call that needs every event.
+pub async fn finish(context: &Context<impl LedgerHost>) -> Result<(), LedgerError> {
+    let host = &context.host;
+    let deadline = host.now() + PATIENCE;
+    while let Some(migration) = context.migration.get() {
+        if host.now() > deadline {
+            return Err(LedgerError::Upgrading);
         }
-        journal.progress.upgrading = match unsettled.last() {
-            Some((last, _)) if room == 0 => Some((state, last.sequence)),
-            _ => (state == State::Waiting).then_some((State::Dead, 0)),
-        };
+        step(context, migration)?;
+        // This pause lets deliveries in.
+        host.sleep(1).await;
     }
     Ok(())
+}
+
+/// For a call that needs one event.
+pub fn move_event(context: &Context<impl LedgerHost>, sequence: i64) -> Result<()> {
+    let host = &context.host;
+    match context.migration.get() {
+        Some(migration) if sequence <= migration.last_unmoved => context.commit(|journal| {
+            let moved = migration.move_event(host, sequence, journal.progress.head)?;
+            count(journal, moved, host.now());
+            Ok(())
+        }),
+        _ => Ok(()),
+    }
+}
+
+/// Whether every event from this sequence on is in the log.
+pub fn has_reached(context: &Context<impl LedgerHost>, sequence: i64) -> bool {
+    context.migration.get().is_none_or(|migration| migration.last_unmoved < sequence)
+}
+
+fn step(context: &Context<impl LedgerHost>, migration: Migration) -> Result<()> {
+    let host = &context.host;
+    let now = host.now();
+    let expiry = context.retention().map(|retention| prune::expiry(retention, now));
+    let left = context.commit(|journal| {
+        let (moved, left) = migration.step(host, journal.progress.head, expiry, now)?;
+        count(journal, moved, now);
+        Ok(left)
+    })?;
+    context.migration.set(left);
+    Ok(())
+}
+
+fn count(journal: &mut Journal, moved: Moved, now: i64) {
+    for sequence in moved.finished {
+        journal.finish(sequence, now);
+    }
+    for (state, change) in [
+        (State::Delivered, -moved.deleted),
+        (State::Dead, -moved.discarded),
+        (State::Discarded, moved.discarded),
+    ] {
+        journal.progress.count(state, change);
+        journal.progress.track(DEFAULT_DESTINATION).count(state, change);
+    }
 }

@@ -186,7 +186,6 @@ pub struct EventDetail {
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Attempt {
-    #[serde(default = "only_destination")]
     pub destination: String,
     pub at: String,
     pub ok: bool,
@@ -225,9 +224,4 @@ pub struct Cause {
     pub proven: bool,
     pub message: String,
     pub fix: String,
-}
-
-/// Release 1 had no other.
-fn only_destination() -> String {
-    hooksill_config::DEFAULT_DESTINATION.into()
 }

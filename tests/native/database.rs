@@ -28,7 +28,13 @@ impl Sql for Host {
             assert!(self.garble.borrow().is_some(), "{statement}: {error}");
             Fault(error.to_string())
         })?;
-        if mishap.is_some() { Err(Fault("lost the result".into())) } else { Ok(rows) }
+        let left = self.statements_left.get();
+        self.statements_left.set(left.and_then(|left| left.checked_sub(1)));
+        if mishap.is_some() || left == Some(0) {
+            Err(Fault("lost the result".into()))
+        } else {
+            Ok(rows)
+        }
     }
 
     fn size(&self) -> u64 {

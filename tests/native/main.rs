@@ -8,8 +8,9 @@ mod fairness;
 mod health;
 mod host;
 mod ledger;
+mod migration;
 mod routing;
 mod search;
 mod simulation;
-mod upgrade;
+
 mod world;

@@ -1,7 +1,7 @@
 //! Every filter, against a plain pass over the whole list.
 
 use crate::{
-    upgrade::release_1_ledger,
+    migration::release_1_ledger,
     world::{BACKEND, Reaction::*, run},
 };
 use hooksill_worker::host::Runtime;

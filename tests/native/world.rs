@@ -83,6 +83,8 @@ pub struct World {
     pub settings: RefCell<Value>,
     /// Each with its chance in a thousand.
     pub faults: RefCell<Vec<(Call, Mishap, u64)>>,
+    /// So many statements work, and the next fails after it has run.
+    pub statements_left: Cell<Option<usize>>,
     pub sabotage: Cell<Option<Sabotage>>,
     pub database: Connection,
     /// When each mark was written.
@@ -149,6 +151,7 @@ impl Host {
         Self(Rc::new(World {
             settings: settings.into(),
             faults: Default::default(),
+            statements_left: Default::default(),
             sabotage: Default::default(),
             database,
             marks: Default::default(),

@@ -10,7 +10,8 @@ import { OTHER_SECRET, SECRET } from "../support/deliveries.js";
 import { FETCHED, PAIRS } from "../support/senders/fetched.js";
 import { until } from "../support/until.js";
 import { dump } from "./dump.js";
-import { cardEvent, LARGE_BODY, MINUTE, recorded, recordingOf, startReceiver } from "./setup.js";
+import { cardEvent, fillRelease1, LARGE_BODY, MINUTE } from "./setup.js";
+import { recorded, recordingOf, startReceiver } from "./setup.js";
 
 const [build, folder] = process.argv.slice(2);
 const START = recordingOf(1).time + MINUTE;
@@ -85,18 +86,7 @@ async function fillOrders({ worker, admin: { orders: admin }, send }) {
 /** Release 1's tables with more events than one step of the upgrade takes, and that one step. */
 async function fillBacklog({ worker, admin, clock, travel }) {
   const now = clock.now().getTime();
-  await worker.sql(
-    "backlog",
-    `${recorded("1/audit.sql")}
-    DELETE FROM events; DELETE FROM bodies; DELETE FROM sqlite_sequence; DELETE FROM volume;
-    UPDATE meta SET value = '{"source":"backlog","paused":true}' WHERE name = 'notes';
-    WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${BACKLOG})
-    INSERT INTO events (key, id, received_at, headers, origin, size, token, stale, lane)
-    SELECT i, 'e' || i, ${now} - ${BACKLOG} + i, '{}', 'delivery', 1, '', 0, i % 3 FROM n;
-    INSERT INTO bodies SELECT sequence * 32, x'21' FROM events;
-    UPDATE events SET state = iif(sequence % 2, 'dead', 'delivered'), tries = 1, settled_at = ${now}
-      WHERE sequence <= 20`,
-  );
+  await fillRelease1(worker, { events: BACKLOG, settled: 20, now });
   await travel(now, { alarm: "miss" });
   await admin.backlog("GET /");
   await untilListed(worker, "backlog");

@@ -5,7 +5,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ADMIN_TOKEN } from "../support/backend.js";
 import { until } from "../support/until.js";
-import { asThen, cardEvent, LARGE_BODY, MINUTE } from "./setup.js";
+import { asThen, cardEvent, DAY, LARGE_BODY, MINUTE } from "./setup.js";
 import { openRecording, recordingOf, startReceiver } from "./setup.js";
 
 const RECORDING = recordingOf(1);
@@ -100,6 +100,21 @@ test("a new envelope has every field of release 1's, with the same value", async
   assert.deepEqual(asThen(await worker.message(then.id), then), then);
 });
 
+test("release 1's tables are gone, and its events are deleted when their time comes", async (t) => {
+  const { worker, admin, travel } = await openRecording(t, 1);
+  const names = (select) =>
+    worker.sql("orders", select).then((rows) => rows.map(({ name }) => name));
+  await admin.orders("GET /");
+  assert.deepEqual(await names("SELECT name FROM sqlite_master WHERE tbl_name = 'events'"), []);
+  await travel(RECORDING.time + 36 * DAY);
+  await worker.cron();
+  await until(async () => (await admin.orders("GET /")).ledger.counts.delivered === 0);
+  assert.deepEqual(await names("SELECT id AS name FROM log WHERE sequence <= 5"), [
+    "delivered",
+    "dead",
+  ]);
+});
+
 test("erasing leaves no object's id or ordering key in clear, and stale is still known", async (t) => {
   const { worker, admin, send } = await openRecording(t, 1);
   const holding = async (card) => {
@@ -115,7 +130,6 @@ test("erasing leaves no object's id or ordering key in clear, and stale is still
     return own.filter((_, at) => isCard.test(JSON.stringify(rows[at])));
   };
   await send("orders", { id: "new", body: cardEvent("c_new", 1, 1) });
-  assert.deepEqual([await holding("c4"), await holding("c_new")], [["events", "objects"], []]);
   for (const [card, erased] of Object.entries({ c4: 2, c_new: 1 })) {
     assert.equal((await admin.orders(`POST /erase?text="${card}"`)).erased, erased);
     assert.deepEqual(await holding(card), []);

@@ -18,6 +18,8 @@ async function untilNoneWait(admin) {
 for (const [source, replies] of Object.entries(RECORDING.replies)) {
   test(`${source}: the admin API shows all that release 2 showed`, async (t) => {
     const { admin } = await openRecording(t, 2);
+    // This waits for the migration, without which the hourly volume is not whole.
+    await admin[source]("GET /export");
     delete replies["/"].version;
     delete replies["/"].ledger.storageBytes;
     for (const [path, reply] of Object.entries(replies)) {

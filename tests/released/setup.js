@@ -106,6 +106,25 @@ export async function openRecording(t, release, options) {
   return receiver;
 }
 
+/**
+ * Gives the source `backlog` release 1's tables, paused, with events of three customers. The first
+ * `settled` are dead and delivered by turns, and the others wait.
+ */
+export function fillRelease1(worker, { events, settled, now = Date.now() }) {
+  return worker.sql(
+    "backlog",
+    `${recorded("1/audit.sql")}
+    DELETE FROM events; DELETE FROM bodies; DELETE FROM sqlite_sequence; DELETE FROM volume;
+    UPDATE meta SET value = '{"source":"backlog","paused":true}' WHERE name = 'notes';
+    WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${events})
+    INSERT INTO events (key, id, received_at, headers, origin, size, token, stale, lane)
+    SELECT i, 'e' || i, ${now} - ${events} + i, '{}', 'delivery', 1, '', 0, i % 3 FROM n;
+    INSERT INTO bodies SELECT sequence * 32, x'21' FROM events;
+    UPDATE events SET state = iif(sequence % 2, 'dead', 'delivered'), tries = 1, settled_at = ${now}
+      WHERE sequence <= ${settled}`,
+  );
+}
+
 /** One of Sursa's events, about a card as it was at that minute. */
 export function cardEvent(card, minute, sequence, type = "card.updated") {
   return JSON.stringify({

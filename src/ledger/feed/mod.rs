@@ -6,7 +6,7 @@
 mod page;
 
 use super::{
-    admit::admit,
+    admit::{admit, is_known},
     alarm::WATCHDOG,
     busy::Busy,
     context::Context,
@@ -165,10 +165,10 @@ async fn read_pages(
 
 /// Whether KV knows an event that the ledger does not, as it does from a time of `dedupe = "kv"`.
 async fn was_passed_on(context: &Context<impl LedgerHost>, event: &Event) -> Result<bool> {
-    let (host, log) = (&context.host, context.journal().log(&context.host));
+    let host = &context.host;
     let mark = event.marks().pop().filter(|_| host.has_binding("SEEN"));
     let Some(mark) = mark else { return Ok(false) };
-    Ok(!log.has_key(&event.metadata().key)? && host.is_marked(&mark, KV_PATIENCE_MS).await)
+    Ok(!is_known(context, &event.metadata().key)? && host.is_marked(&mark, KV_PATIENCE_MS).await)
 }
 
 /// While a source goes round its ledger, the ledger learns no ids. So when the source comes back,

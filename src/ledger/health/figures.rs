@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     host::{HOUR, LedgerHost, Result, Sql},
-    ledger::{context::Context, journal::Journal, progress::Track, setup::Role, store::release1},
+    ledger::{context::Context, journal::Journal, progress::Track, setup::Role},
     protocol::{DestinationHealth, DestinationState, LedgerHealth, Traffic, Volume},
 };
 use hooksill_core::timestamp::rfc3339;
@@ -67,10 +67,7 @@ pub fn of(
         storage_bytes: measures.storage_bytes,
         storage_limit_bytes: storage_limit(source, measures.storage_bytes),
         alert_error: alerts.error.clone(),
-        previous_secret_needed_at: traffic
-            .previous_secret_at
-            .max(state.previous_secret_at)
-            .map(rfc3339),
+        previous_secret_needed_at: traffic.previous_secret_at.map(rfc3339),
         feed: state.feed.result.clone(),
         volume: volume(host, &journal, now)?,
     })
@@ -78,10 +75,7 @@ pub fn of(
 
 fn volume(sql: &impl Sql, journal: &Journal, now: i64) -> Result<Vec<Volume>> {
     let (log, hours) = (journal.log(sql), now / HOUR - 23..=now / HOUR);
-    let mut counted = BTreeMap::new();
-    if log.release_1_through > 0 {
-        counted = release1::volume(sql, *hours.start())?;
-    }
+    let mut counted = BTreeMap::<i64, i64>::new();
     // From each hour's last event to the last of the hour before.
     let mut sequence = journal.progress.head;
     while let Some(last) = log.arrivals(sequence..=sequence)?.pop()

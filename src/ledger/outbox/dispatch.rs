@@ -15,6 +15,7 @@ use crate::{
             exceptions::{self, Exception},
             links,
             log::{Headers, Owed},
+            migrations::Migration,
         },
     },
 };
@@ -62,7 +63,8 @@ pub struct Dispatcher<'a, H> {
 impl<'a, H: LedgerHost> Dispatcher<'a, H> {
     pub fn plan(&self) -> Result<Plan> {
         let Self { context, source, to, all } = *self;
-        if context.state().paused || all.sum(|_| 1) >= CONNECTIONS {
+        let is_held = context.migration.get().is_some_and(Migration::holds_hand_overs);
+        if is_held || context.state().paused || all.sum(|_| 1) >= CONNECTIONS {
             return Ok(Plan::Wait(None));
         }
         let host = &context.host;

@@ -11,7 +11,7 @@ use crate::{
         store::log::{Headers, Owed},
     },
 };
-use hooksill_config::{DEFAULT_DESTINATION, Destination};
+use hooksill_config::Destination;
 
 /// The least time from any probe to an early one.
 const EARLY_PROBE_AFTER: i64 = 2 * SECOND;
@@ -36,8 +36,6 @@ pub fn next(
     events_per_call: usize,
     now: i64,
 ) -> Result<Plan> {
-    // Release 1's waiting events must be in line before a new one may join it.
-    let is_upgrading = journal.progress.upgrading.is_some() && to.name == DEFAULT_DESTINATION;
     let log = journal.log(sql);
     let Some(track) = journal.progress.tracks.get_mut(&to.name) else {
         return Ok(Plan::Wait(None));
@@ -54,8 +52,7 @@ pub fn next(
     }
     let is_down = track.pace.is_down();
     let ready = Ready { log, to, track, calls, now };
-    let mut planner =
-        Planner { ready, holds_first_tries: is_upgrading && to.order.is_some(), wake: None };
+    let mut planner = Planner { ready, wake: None };
     if is_down {
         return planner.probe();
     }
@@ -65,7 +62,6 @@ pub fn next(
 
 struct Planner<'a, S> {
     ready: Ready<'a, S>,
-    holds_first_tries: bool,
     wake: Option<i64>,
 }
 
@@ -83,7 +79,7 @@ impl<S: Sql> Planner<'_, S> {
         let seen_through = self.ready.track.seen_through();
         for kind in kinds {
             let found = match kind {
-                Kind::FirstTry if !self.holds_first_tries => self.ready.first_tries(most)?,
+                Kind::FirstTry => self.ready.first_tries(most)?,
                 Kind::Retry | Kind::Replay if has_room => {
                     self.ready.exceptions(kind == Kind::Replay, most)?
                 }
@@ -117,7 +113,7 @@ impl<S: Sql> Planner<'_, S> {
         let probe = Some(if is_scheduled { Probe::Scheduled } else { Probe::Early });
 
         let mut untried = Vec::new();
-        if (is_scheduled || is_early) && !self.holds_first_tries {
+        if is_scheduled || is_early {
             let found = self.ready.probes()?;
             let events = self.events_in(found).into_iter().flatten();
             let fresh = events.filter(|owed| is_scheduled || owed.sequence > probed_through);

@@ -1,4 +1,4 @@
-//! Bodies that are too large for their event's row, in parts, and all that release 1 stored.
+//! Bodies that are too large for their event's row, in parts.
 
 use crate::host::{Cell, Result, Sql};
 

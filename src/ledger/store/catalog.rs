@@ -33,7 +33,7 @@ fn tenant_term(tenant: &str) -> String {
     format!("\nn{:x}", hash(tenant) >> 16)
 }
 
-pub fn add(sql: &impl Sql, block: i64) -> Result<()> {
+pub fn put(sql: &impl Sql, block: i64) -> Result<()> {
     let (first, last) = sequences_in(block).into_inner();
     let select = "SELECT id, type, tenant FROM log WHERE sequence BETWEEN ? AND ?";
     let mut terms = BTreeSet::new();
@@ -43,7 +43,7 @@ pub fn add(sql: &impl Sql, block: i64) -> Result<()> {
         terms.extend(row.take::<Option<String>>("tenant")?.as_deref().map(tenant_term));
     }
     let terms = terms.into_iter().collect::<String>() + "\n";
-    sql.execute("INSERT INTO catalog VALUES (?, ?)", &[block.into(), terms.into()])
+    sql.execute("REPLACE INTO catalog VALUES (?, ?)", &[block.into(), terms.into()])
 }
 
 /// The first of `blocks` that may hold an event with these terms.

@@ -1,11 +1,8 @@
 //! Each event once, in the order of arrival. A row changes only when it drops its body.
-//!
-//! After an upgrade, the start of the log is release 1's table, read where it lies.
 
 use super::{
     bodies::{self, PART_BYTES},
     catalog::Terms,
-    release1,
     values::{Direction, IS_LISTED, json, object_hash, take_json},
 };
 use crate::{
@@ -17,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
 const COLUMNS: &str = "sequence, key, tenant, id, type, received_at, origin, size, token, stale, \
-    routes, has_body, tries";
+    routes, has_body";
 
 /// The destinations that an event is owed to, each with the hash of any ordering key.
 pub type Routes = BTreeMap<String, Option<i64>>;
@@ -26,8 +23,6 @@ pub struct LogRow {
     pub event: StoredEvent,
     pub routes: Routes,
     pub has_body: bool,
-    /// Of a hand-over that was delivered and has no exception.
-    pub tries: usize,
 }
 
 /// What appending an event adds to the counts.
@@ -56,8 +51,6 @@ pub enum Headers {
 
 pub struct Log<'a, S> {
     pub sql: &'a S,
-    /// Sequences up to this are in release 1's table.
-    pub release_1_through: i64,
 }
 
 impl<S: Sql> Log<'_, S> {
@@ -66,10 +59,7 @@ impl<S: Sql> Log<'_, S> {
     }
 
     pub fn sequence_of(&self, key: &str) -> Result<Option<i64>> {
-        match self.sql.value("SELECT sequence FROM log WHERE key = ?", &[key.into()])? {
-            None if self.release_1_through > 0 => release1::sequence_of(self.sql, key),
-            found => Ok(found),
-        }
+        self.sql.value("SELECT sequence FROM log WHERE key = ?", &[key.into()])
     }
 
     /// `newest` is the event's version, if it is the newest of its object.
@@ -109,10 +99,7 @@ impl<S: Sql> Log<'_, S> {
     pub fn newest_version(&self, object: &str) -> Result<Option<Version>> {
         let select = "SELECT object_time AS time, object_sequence AS sequence FROM log
             WHERE object = ? ORDER BY log.sequence DESC LIMIT 1";
-        let row = match self.sql.row(select, &[object_hash(object).into()])? {
-            None if self.release_1_through > 0 => release1::version_row(self.sql, object)?,
-            row => row,
-        };
+        let row = self.sql.row(select, &[object_hash(object).into()])?;
         let Some(mut row) = row else { return Ok(None) };
         Ok(Some(Version {
             object: object.into(),
@@ -123,15 +110,10 @@ impl<S: Sql> Log<'_, S> {
 
     /// Those of `sequences` that are still there, in order.
     pub fn rows(&self, sequences: &[i64], headers: Headers) -> Result<Vec<LogRow>> {
-        let mut rows = Vec::new();
-        for (table, sequences) in self.by_table(sequences) {
-            let select = select(table, headers) + &format!(" WHERE {IS_LISTED} ORDER BY sequence");
-            rows.extend(self.sql.query(&select, &[json(&sequences)?])?);
-        }
-        rows.into_iter().map(LogRow::read).collect()
+        let select = select(headers) + &format!(" WHERE {IS_LISTED} ORDER BY sequence");
+        self.sql.query(&select, &[json(sequences)?])?.into_iter().map(LogRow::read).collect()
     }
 
-    /// `range` lies on one side of `release_1_through`.
     pub fn scan(
         &self,
         range: RangeInclusive<i64>,
@@ -139,7 +121,7 @@ impl<S: Sql> Log<'_, S> {
         direction: Direction,
         most: usize,
     ) -> Result<Vec<LogRow>> {
-        let mut select = select(self.table(*range.start()), Headers::Without);
+        let mut select = select(Headers::Without);
         select += " WHERE sequence BETWEEN ? AND ?";
         let mut cells: Vec<Cell> = vec![(*range.start()).into(), (*range.end()).into()];
         let kind = kind.map(|kind| match TypePattern(kind).prefix() {
@@ -192,19 +174,12 @@ impl<S: Sql> Log<'_, S> {
 
     /// When the first event from `sequence` on arrived.
     pub fn received_from(&self, sequence: i64) -> Result<Option<i64>> {
-        let select = |table| {
-            format!("SELECT received_at FROM {table} WHERE sequence >= ? ORDER BY sequence LIMIT 1")
-        };
-        match self.sql.value(&select(self.table(sequence)), &[sequence.into()])? {
-            None if sequence <= self.release_1_through => {
-                self.received_from(self.release_1_through + 1)
-            }
-            found => Ok(found),
-        }
+        let select = "SELECT received_at FROM log WHERE sequence >= ? ORDER BY sequence LIMIT 1";
+        self.sql.value(select, &[sequence.into()])
     }
 
     pub fn body(&self, event: &StoredEvent) -> Result<Vec<u8>> {
-        let body = if self.is_in_parts(event) {
+        let body = if event.size > PART_BYTES {
             bodies::read(self.sql, event.sequence, event.size)?
         } else {
             let select = "SELECT body FROM log WHERE sequence = ?";
@@ -218,48 +193,24 @@ impl<S: Sql> Log<'_, S> {
 
     /// Drops all that the sender wrote, but for the id and the type.
     pub fn drop_bodies(&self, events: &[&StoredEvent]) -> Result<()> {
-        for event in events.iter().filter(|event| self.is_in_parts(event)) {
+        for event in events.iter().filter(|event| event.size > PART_BYTES) {
             bodies::delete(self.sql, event.sequence)?;
         }
         let sequences: Vec<_> = events.iter().map(|event| event.sequence).collect();
-        for (table, sequences) in self.by_table(&sequences) {
-            let column = if table == release1::TABLE { "lane" } else { "body" };
-            let update = format!(
-                "UPDATE {table} SET has_body = 0, headers = '{{}}', {column} = NULL WHERE {IS_LISTED}"
-            );
-            self.sql.execute(&update, &[json(&sequences)?])?;
-        }
-        Ok(())
+        let update =
+            format!("UPDATE log SET has_body = 0, headers = '{{}}', body = NULL WHERE {IS_LISTED}");
+        self.sql.execute(&update, &[json(&sequences)?])
     }
 
     /// For events that have dropped their bodies.
     pub fn delete(&self, sequences: &[i64]) -> Result<()> {
-        for (table, sequences) in self.by_table(sequences) {
-            self.sql
-                .execute(&format!("DELETE FROM {table} WHERE {IS_LISTED}"), &[json(&sequences)?])?;
-        }
-        Ok(())
-    }
-
-    fn is_in_parts(&self, event: &StoredEvent) -> bool {
-        event.size > PART_BYTES || event.sequence <= self.release_1_through
-    }
-
-    fn table(&self, sequence: i64) -> &'static str {
-        if sequence <= self.release_1_through { release1::TABLE } else { "log" }
-    }
-
-    fn by_table(&self, sequences: &[i64]) -> impl Iterator<Item = (&'static str, Vec<i64>)> {
-        let (old, new): (Vec<_>, _) =
-            sequences.iter().partition(|&&at| at <= self.release_1_through);
-        [(release1::TABLE, old), ("log", new)].into_iter().filter(|(_, some)| !some.is_empty())
+        self.sql.execute(&format!("DELETE FROM log WHERE {IS_LISTED}"), &[json(sequences)?])
     }
 }
 
-fn select(table: &str, headers: Headers) -> String {
-    let lacking = if table == release1::TABLE { release1::LACKING } else { "1 AS tries" };
+fn select(headers: Headers) -> String {
     let headers = if let Headers::With = headers { "headers" } else { "'{}' AS headers" };
-    format!("SELECT {COLUMNS}, {headers} FROM (SELECT *, {lacking} FROM {table})")
+    format!("SELECT {COLUMNS}, {headers} FROM log")
 }
 
 impl LogRow {
@@ -284,7 +235,6 @@ impl LogRow {
             },
             routes: take_json(&mut row, "routes")?,
             has_body: row.take("has_body")?,
-            tries: row.take("tries")?,
         })
     }
 }

@@ -16,8 +16,6 @@ pub struct LedgerState {
     /// The ledger's name, since an alarm does not say which it woke.
     pub source: Option<String>,
     pub paused: bool,
-    /// When release 1 last needed the previous secret.
-    pub previous_secret_at: Option<i64>,
     /// Whether the directory has its name.
     pub is_listed: bool,
     /// Its source's, for when that has been removed.
@@ -56,9 +54,21 @@ impl LedgerState {
     pub const ROW: &str = "notes";
 }
 
+/// A row that is missing reads as an empty object.
 pub fn load<T: DeserializeOwned>(sql: &impl Sql, row: &str) -> Result<T> {
+    match find(sql, row)? {
+        Some(value) => Ok(value),
+        None => Ok(serde_json::from_slice(b"{}")?),
+    }
+}
+
+pub fn find<T: DeserializeOwned>(sql: &impl Sql, row: &str) -> Result<Option<T>> {
     let json = sql.value::<String>("SELECT value FROM meta WHERE name = ?", &[row.into()])?;
-    Ok(serde_json::from_slice(json.as_deref().unwrap_or("{}").as_bytes())?)
+    Ok(json.map(|json| serde_json::from_slice(json.as_bytes())).transpose()?)
+}
+
+pub fn delete(sql: &impl Sql, row: &str) -> Result<()> {
+    sql.execute("DELETE FROM meta WHERE name = ?", &[row.into()])
 }
 
 pub fn save(sql: &impl Sql, row: &str, value: &impl Serialize) -> Result<()> {

@@ -7,10 +7,10 @@ pub mod journal;
 pub mod links;
 pub mod log;
 pub mod meta;
+pub mod migrations;
 pub mod nonces;
 pub mod rejections;
-pub mod release1;
-pub mod schema;
+mod schema;
 mod values;
 
 pub use values::{Direction, hash};

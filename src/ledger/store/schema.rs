@@ -1,13 +1,13 @@
 //! The ledger's tables. Each row and each index entry is a paid write, so the log has only the
 //! indexes that admitting needs.
 
-use crate::host::{Fault, Result, Sql};
+use crate::host::{Result, Sql};
 
-const VERSION: usize = 2;
+pub const VERSION: usize = 3;
 
 const TABLES: [&str; 14] = [
     // The large columns come last, so that reading the others skips their pages.
-    "CREATE TABLE log (
+    "CREATE TABLE IF NOT EXISTS log (
         sequence INTEGER PRIMARY KEY,
         key TEXT NOT NULL UNIQUE,
         tenant TEXT,
@@ -27,14 +27,14 @@ const TABLES: [&str; 14] = [
         headers TEXT NOT NULL,
         body BLOB
     )",
-    "CREATE INDEX log_object ON log (object) WHERE object IS NOT NULL",
-    "CREATE TABLE journal (
+    "CREATE INDEX IF NOT EXISTS log_object ON log (object) WHERE object IS NOT NULL",
+    "CREATE TABLE IF NOT EXISTS journal (
         id INTEGER PRIMARY KEY,
         at INTEGER NOT NULL,
         record TEXT NOT NULL,
         progress TEXT NOT NULL
     )",
-    "CREATE TABLE exceptions (
+    "CREATE TABLE IF NOT EXISTS exceptions (
         sequence INTEGER NOT NULL,
         destination TEXT NOT NULL,
         state TEXT NOT NULL,
@@ -48,44 +48,35 @@ const TABLES: [&str; 14] = [
         attempts TEXT NOT NULL,
         PRIMARY KEY (sequence, destination)
     ) WITHOUT ROWID",
-    "CREATE INDEX exceptions_due ON exceptions (destination, is_replay, at)
+    "CREATE INDEX IF NOT EXISTS exceptions_due ON exceptions (destination, is_replay, at)
         WHERE state = 'waiting' AND NOT is_held",
-    "CREATE INDEX exceptions_key ON exceptions (destination, ordering_key)
+    "CREATE INDEX IF NOT EXISTS exceptions_key ON exceptions (destination, ordering_key)
         WHERE state = 'waiting' AND ordering_key IS NOT NULL",
-    "CREATE INDEX exceptions_state ON exceptions (destination, state, is_replay)
+    "CREATE INDEX IF NOT EXISTS exceptions_state ON exceptions (destination, state, is_replay)
         WHERE state != 'delivered'",
-    "CREATE INDEX exceptions_replayed ON exceptions (destination, replayed_at)
+    "CREATE INDEX IF NOT EXISTS exceptions_replayed ON exceptions (destination, replayed_at)
         WHERE state = 'waiting' AND is_replay",
-    "CREATE TABLE catalog (block INTEGER PRIMARY KEY, terms TEXT NOT NULL)",
-    "CREATE TABLE links (sequence INTEGER PRIMARY KEY, at INTEGER NOT NULL)",
-    "CREATE TABLE nonces (key TEXT PRIMARY KEY, until INTEGER NOT NULL) WITHOUT ROWID",
-    "CREATE INDEX nonces_until ON nonces (until)",
-    // Version 1 has these two already.
+    "CREATE TABLE IF NOT EXISTS catalog (block INTEGER PRIMARY KEY, terms TEXT NOT NULL)",
+    "CREATE TABLE IF NOT EXISTS links (sequence INTEGER PRIMARY KEY, at INTEGER NOT NULL)",
+    "CREATE TABLE IF NOT EXISTS nonces (key TEXT PRIMARY KEY, until INTEGER NOT NULL) WITHOUT ROWID",
+    "CREATE INDEX IF NOT EXISTS nonces_until ON nonces (until)",
     "CREATE TABLE IF NOT EXISTS bodies (part INTEGER PRIMARY KEY, bytes BLOB NOT NULL)",
     "CREATE TABLE IF NOT EXISTS rejections
         (slot INTEGER PRIMARY KEY, at INTEGER NOT NULL, json TEXT NOT NULL)",
 ];
 
-/// Brings the tables up to this release's version, all or nothing, in a time that does not depend
-/// on their size. From then on an earlier release refuses the ledger.
-pub fn migrate(sql: &impl Sql, from_release_1: impl FnOnce() -> Result<()>) -> Result<()> {
-    sql.transaction(|| {
-        // Durable Objects refuse `PRAGMA user_version`.
-        let meta = "CREATE TABLE IF NOT EXISTS meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID";
-        sql.execute(meta, &[])?;
-        let stored = "SELECT CAST(value AS INTEGER) FROM meta WHERE name = 'version'";
-        let version: usize = sql.value(stored, &[])?.unwrap_or(0);
-        if version == VERSION {
-            return Ok(());
-        }
-        if version > VERSION {
-            let fix = "deploy the release that wrote it";
-            return Err(Fault(format!("the ledger is at version {version}; {fix}")));
-        }
-        TABLES.iter().try_for_each(|statement| sql.execute(statement, &[]))?;
-        if version == 1 {
-            from_release_1()?;
-        }
-        sql.execute("REPLACE INTO meta VALUES ('version', ?)", &[VERSION.into()])
-    })
+/// 0 for a new ledger. It is in a row, since Durable Objects refuse `PRAGMA user_version`.
+pub fn stored_version(sql: &impl Sql) -> Result<usize> {
+    sql.execute(
+        "CREATE TABLE IF NOT EXISTS meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
+        &[],
+    )?;
+    let select = "SELECT CAST(value AS INTEGER) FROM meta WHERE name = 'version'";
+    Ok(sql.value(select, &[])?.unwrap_or(0))
+}
+
+/// Makes the tables that are missing.
+pub fn create(sql: &impl Sql) -> Result<()> {
+    TABLES.iter().try_for_each(|statement| sql.execute(statement, &[]))?;
+    sql.execute("REPLACE INTO meta VALUES ('version', ?)", &[VERSION.into()])
 }

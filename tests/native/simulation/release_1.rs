@@ -2,7 +2,7 @@
 
 use super::story::Story;
 use crate::{
-    upgrade::release_1_ledger,
+    migration::release_1_ledger,
     world::{Host, MINUTE},
 };
 use hooksill_worker::host::{Alarm, Runtime};
