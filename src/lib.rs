@@ -6,9 +6,11 @@ mod admin;
 #[cfg(target_arch = "wasm32")]
 mod cloudflare;
 mod destination;
-pub mod edge;
+mod edge;
 mod event;
 pub mod host;
 pub mod ledger;
+mod monitor;
 mod protocol;
+mod receive;
 pub mod routes;

@@ -1,29 +1,63 @@
-//! Every request to the Worker starts here.
+//! Every request to the Worker starts here, and so does the cron.
 
 use crate::{
-    admin,
-    edge::{Edge, Refusal, Report, download, receive},
+    admin::{self, DownloadLimiter},
+    edge::{Edge, Refusal},
     host::{Body, EdgeHost, Request, Response},
+    monitor::{Outcomes, Report, cron},
+    receive::{Endpoint, Receiver},
 };
+use hooksill_config::Env;
 
-/// The answer, and anything to [`Report::send`] once that has left.
-pub async fn answer(
-    edge: &Edge,
-    host: &impl EdgeHost,
-    request: &Request<'_>,
-    body: impl Body,
-) -> (Response, Option<Report>) {
-    // Boxed, so that a delivery's future is not as large as the rarest route's.
-    let response = match &request.path()[..] {
-        ["hooks", source, tenant @ ..] if tenant.len() <= 1 => {
-            let to = (*source, tenant.first().copied());
-            return receive::answer(edge, host, to, request, body).await;
+/// What an isolate keeps between requests.
+pub struct Isolate {
+    edge: Edge,
+    receiver: Receiver,
+    downloads: DownloadLimiter,
+    outcomes: Outcomes,
+}
+
+impl Isolate {
+    pub fn new(env: &impl Env) -> Self {
+        Self {
+            edge: Edge::new(env),
+            receiver: Receiver::default(),
+            downloads: DownloadLimiter::default(),
+            outcomes: Outcomes::default(),
         }
-        ["bodies", ledger, name] => {
-            Box::pin(download::answer(edge, host, request, ledger, name)).await
-        }
-        ["admin", path @ ..] => Box::pin(admin::answer(edge, host, request, path, body)).await,
-        _ => Refusal::NotFound.response(),
-    };
-    (response, None)
+    }
+
+    /// The answer, and anything to [`Self::report`] once that has left.
+    pub async fn answer(
+        &self,
+        host: &impl EdgeHost,
+        request: &Request<'_>,
+        body: impl Body,
+    ) -> (Response, Option<Report>) {
+        let edge = &self.edge;
+        // The rare routes are boxed, so that a delivery's future is not as large as theirs.
+        let response = match &request.path()[..] {
+            ["hooks", source, tenant @ ..] if tenant.len() <= 1 => {
+                let endpoint = Endpoint { source, tenant: tenant.first().copied() };
+                return self
+                    .receiver
+                    .answer(edge, &self.outcomes, host, endpoint, request, body)
+                    .await;
+            }
+            ["bodies", ledger, name] => {
+                Box::pin(admin::download(edge, &self.downloads, host, request, ledger, name)).await
+            }
+            ["admin", path @ ..] => Box::pin(admin::answer(edge, host, request, path, body)).await,
+            _ => Refusal::NotFound.response(),
+        };
+        (response, None)
+    }
+
+    pub async fn report(&self, host: &impl EdgeHost, report: Report) {
+        report.send(&self.edge, &self.outcomes, host).await;
+    }
+
+    pub async fn cron(&self, host: &impl EdgeHost) {
+        cron::run(&self.edge, host).await;
+    }
 }

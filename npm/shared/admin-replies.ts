@@ -4,7 +4,7 @@ export type ErrorReply = { error: string, message: string, };
 
 export type SourceList = {
 /**
- * Of the Worker's package.
+ * The version of the Worker's package.
  */
 version: string, sources: Array<Health>,
 /**
@@ -14,7 +14,7 @@ directoryError: string | null, };
 
 export type Health = { source: string,
 /**
- * Of the Worker's package.
+ * The version of the Worker's package.
  */
 version: string, problems: Array<Problem>,
 /**
@@ -26,7 +26,7 @@ unseen: Array<string>,
  */
 removed: boolean, tenants: boolean, sender: string | null,
 /**
- * In the settings or the secrets, with the fix.
+ * What is wrong in the settings or the secrets, with the fix.
  */
 mistake: string | null, dedupe: DedupeKind | null,
 /**
@@ -38,7 +38,7 @@ destination: string | null,
  */
 destinations: { [key in string]: string },
 /**
- * With `dedupe = "kv"`, it holds no events.
+ * With `dedupe = "kv"`, the ledger holds no events.
  */
 ledger: LedgerHealth | null,
 /**

@@ -2,7 +2,7 @@
 
 use super::{error::AdminError, query::Query};
 use crate::{edge::Refusal, host::Request};
-use hooksill_config::{Oversight, secrets::tidy_token};
+use hooksill_config::{AdminSettings, secrets::tidy_token};
 use hooksill_core::same_secret;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,8 +13,8 @@ pub enum Access {
 }
 
 impl Access {
-    pub fn of(request: &Request, oversight: &Oversight) -> Result<Self, AdminError> {
-        let Oversight { admin_token, read_token, .. } = oversight;
+    pub fn of(request: &Request, settings: &AdminSettings) -> Result<Self, AdminError> {
+        let AdminSettings { admin_token, read_token, .. } = settings;
         let header = request.header("authorization").and_then(|value| value.split_once(' '));
         let (scheme, given) = header.unwrap_or_default();
         let is_given = |token: &str| {
@@ -24,7 +24,7 @@ impl Access {
         match (admin_token, read_token) {
             (Ok(Some(token)), _) if is_given(token) => Ok(Self::Full),
             (_, Ok(Some(token))) if is_given(token) => Ok(Self::Read),
-            (Err(mistake), _) | (Ok(None), Err(mistake)) => Err(Refusal::from(mistake).into()),
+            (Err(error), _) | (Ok(None), Err(error)) => Err(Refusal::from(error).into()),
             (Ok(None), Ok(None)) => Err(AdminError::Off),
             _ => Err(AdminError::Unauthorized),
         }
@@ -40,6 +40,6 @@ impl Access {
         );
         // A search for text would tell what a body holds.
         let only_reads = method == "GET" && is_listing && query.text("text").is_none();
-        (self == Self::Full || only_reads).then_some(()).ok_or(AdminError::ReadOnly)
+        if self == Self::Full || only_reads { Ok(()) } else { Err(AdminError::ReadOnly) }
     }
 }

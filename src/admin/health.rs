@@ -2,12 +2,12 @@
 
 use super::replies::{DedupeKind, Health, SourceList};
 use crate::{
-    edge::{Edge, Refusal, ask, tenants},
+    edge::{Edge, Refusal, ask, unbound_tenants},
     host::EdgeHost,
-    protocol::{Counts, GetHealth, HealthReply, LedgerHealth, Problem, ProblemCode},
+    protocol::{Counts, GetHealth, LedgerHealth, Problem, ProblemCode},
 };
 use futures_util::future::{join, join_all};
-use hooksill_config::{DEFAULT_DESTINATION, Dedupe};
+use hooksill_config::{DEFAULT_DESTINATION, Dedupe, SetupError};
 use std::collections::BTreeMap;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -38,30 +38,18 @@ pub async fn of_all(edge: &Edge, host: &impl EdgeHost) -> Result<SourceList, Ref
 }
 
 pub async fn of(edge: &Edge, host: &impl EdgeHost, name: &str, ledger: &str) -> Health {
-    let ready = edge.ready(name, host);
-    let source = ready.as_ref().ok().map(|ready| &ready.source);
-    let mistake = match &ready {
-        Ok(ready) => ready.lacking(host).or_else(|| tenants::unbound(host, &ready.source)),
-        Err(Refusal::NotSetUp(mistake)) => Some(mistake.clone()),
+    let prepared = edge.prepared(name, host);
+    let source = prepared.as_ref().ok().map(|prepared| &prepared.source);
+    let is_removed = matches!(prepared, Err(Refusal::NotFound));
+    let setup_error = match &prepared {
+        Ok(prepared) => prepared.lacking(host).or_else(|| unbound_tenants(host, &prepared.source)),
+        Err(Refusal::NotSetUp(error)) => Some(error.clone()),
         Err(_) => None,
     };
-    let reply = if edge.has_ledgers { Some(ask(host, ledger, GetHealth).await) } else { None };
-    let (ledger, mut problems, ledger_error) = match reply.transpose() {
-        Ok(Some((reply, _))) => {
-            let HealthReply { ledger, problems } = *reply;
-            (Some(ledger), problems, None)
-        }
-        Ok(None) => (None, Vec::new(), None),
-        Err(refusal) => (None, Vec::new(), Some(refusal.reason())),
-    };
-    problems.extend(ledger_error.iter().map(|detail| Problem::no_answer(detail, host.now())));
-    // A ledger finds this itself, if there is one and it has the same settings yet.
-    let first = mistake.iter().chain(edge.oversight.mistakes().map(|(_, mistake)| mistake)).next();
-    if let Some(mistake) =
-        first.filter(|_| problems.iter().all(|one| one.code != ProblemCode::NotSetUp))
-        && !matches!(ready, Err(Refusal::NotFound))
-    {
-        problems.insert(0, Problem::not_set_up(mistake, host.now()));
+    let mut said = if edge.has_ledgers { ask_ledger(host, ledger).await } else { Said::default() };
+    if !is_removed {
+        let admin_error = edge.admin.errors().next().map(|(_, error)| error);
+        said.add_setup_error(setup_error.as_ref().or(admin_error), host.now());
     }
 
     let configured = source.iter().flat_map(|source| &source.destinations);
@@ -73,19 +61,49 @@ pub async fn of(edge: &Edge, host: &impl EdgeHost, name: &str, ledger: &str) -> 
     Health {
         source: name.into(),
         version: VERSION,
-        problems,
+        problems: said.problems,
         unseen: unseen.into_iter().filter_map(|(applies, text)| applies.then_some(text)).collect(),
-        removed: matches!(ready, Err(Refusal::NotFound)),
+        removed: is_removed,
         tenants: source.is_some_and(|source| source.has_tenants),
         sender: source.map(|source| source.sender.name),
-        mistake: mistake.map(|mistake| mistake.to_string()),
+        mistake: setup_error.map(|error| error.to_string()),
         dedupe: dedupe.map(|dedupe| match dedupe {
             Dedupe::Exact => DedupeKind::Exact,
             Dedupe::Kv => DedupeKind::Kv,
         }),
         destination: destinations.get(DEFAULT_DESTINATION).copied(),
         destinations,
-        ledger,
-        ledger_error,
+        ledger: said.figures,
+        ledger_error: said.error,
+    }
+}
+
+/// What a ledger said of itself, or why it said nothing.
+#[derive(Default)]
+struct Said {
+    figures: Option<LedgerHealth>,
+    problems: Vec<Problem>,
+    error: Option<String>,
+}
+
+async fn ask_ledger(host: &impl EdgeHost, ledger: &str) -> Said {
+    match ask(host, ledger, GetHealth).await {
+        Ok((reply, _)) => {
+            Said { figures: Some(reply.ledger), problems: reply.problems, error: None }
+        }
+        Err(refusal) => {
+            let problems = vec![Problem::no_answer(&refusal.reason(), host.now())];
+            Said { figures: None, problems, error: Some(refusal.reason()) }
+        }
+    }
+}
+
+impl Said {
+    /// A ledger finds such an error itself, if there is a ledger and it has the same settings yet.
+    fn add_setup_error(&mut self, error: Option<&SetupError>, now: i64) {
+        let is_told = self.problems.iter().any(|problem| problem.code == ProblemCode::NotSetUp);
+        if !is_told && let Some(error) = error {
+            self.problems.insert(0, Problem::not_set_up(error, now));
+        }
     }
 }

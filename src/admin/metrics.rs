@@ -1,10 +1,13 @@
 //! Every source's health, in Prometheus's text format. The names are public contract.
 
 use super::replies::{DedupeKind, Health, SourceList};
-use crate::protocol::{Attempts, DestinationHealth, LedgerHealth, ProblemCode};
+use crate::{
+    host::{Response, SECOND},
+    protocol::{Attempts, DestinationHealth, LedgerHealth, ProblemCode},
+};
 use hooksill_core::timestamp::parse_rfc3339;
 
-pub const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
+const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
 
 /// Each name, less `hooksill_`, and its help. One that ends in `_total` is a counter.
 const METRICS: [(&str, &str); 11] = [
@@ -21,11 +24,15 @@ const METRICS: [(&str, &str); 11] = [
     ("directory_up", "Whether removed sources could be looked for."),
 ];
 
-/// Each with its metric and its labels.
+/// Each sample has its metric, its labels and its value.
 #[derive(Default)]
 struct Samples(Vec<(&'static str, String, i64)>);
 
-pub fn text(SourceList { sources, directory_error, .. }: &SourceList, now: i64) -> String {
+pub fn response(list: &SourceList, now: i64) -> Response {
+    Response::new(200, text(list, now).into()).with("content-type", CONTENT_TYPE)
+}
+
+fn text(SourceList { sources, directory_error, .. }: &SourceList, now: i64) -> String {
     let mut samples = Samples::default();
     sources.iter().for_each(|health| samples.source(health, now));
     samples.add("directory_up", "", directory_error.is_none().into());
@@ -69,7 +76,7 @@ impl Samples {
             self.add("deliveries_total", &labels, *count as i64);
         }
         if let Some(at) = ledger.last_delivery_at.as_deref().and_then(parse_rfc3339) {
-            self.add("last_delivery_timestamp_seconds", source, at / 1000);
+            self.add("last_delivery_timestamp_seconds", source, at / SECOND);
         }
         self.add("storage_bytes", source, ledger.storage_bytes as i64);
         self.add("storage_limit_bytes", source, ledger.storage_limit_bytes as i64);
@@ -78,7 +85,7 @@ impl Samples {
     fn destination(&mut self, labels: &str, to: &DestinationHealth, now: i64) {
         let since = to.waiting_since.as_deref().and_then(parse_rfc3339).unwrap_or(now);
         self.add("backlog_events", labels, to.counts.waiting);
-        self.add("backlog_age_seconds", labels, (now - since).max(0) / 1000);
+        self.add("backlog_age_seconds", labels, (now - since).max(0) / SECOND);
         self.add("dead_events", labels, to.counts.dead);
         self.add("paused", labels, to.paused.into());
         let Attempts { delivered, failed, throttled, timeout } = to.attempts;

@@ -1,14 +1,14 @@
 //! An admin request's parameters.
 
 use super::error::AdminError;
-use crate::{event::State, protocol::Filter};
+use crate::{event::State, host::MAX_SQL_INTEGER, protocol::EventFilter};
 use hooksill_core::timestamp::parse_rfc3339;
-use std::ops::RangeInclusive;
+use std::{fmt::Display, ops::RangeInclusive, str::FromStr};
 
 pub const FILTER: [&str; 9] =
     ["destination", "tenant", "state", "type", "id", "key", "text", "since", "until"];
 const MAX_BYTES: usize = 8 * 1024;
-const SEQUENCES: RangeInclusive<i64> = 0..=1 << 53;
+const SEQUENCES: RangeInclusive<i64> = 0..=MAX_SQL_INTEGER;
 
 type Result<T> = std::result::Result<T, AdminError>;
 
@@ -38,12 +38,12 @@ impl Query {
     }
 
     /// The filter, in a query that may also hold these `others`.
-    pub fn filter(&self, others: &[&str]) -> Result<Filter> {
+    pub fn filter(&self, others: &[&str]) -> Result<EventFilter> {
         self.only(&[&FILTER[..], others].concat())?;
         let state = |given: &str| {
             State::ALL.into_iter().find(|state| state.name().eq_ignore_ascii_case(given))
         };
-        Ok(Filter {
+        Ok(EventFilter {
             destination: self.destination(),
             state: self.parsed(
                 "state",
@@ -69,7 +69,7 @@ impl Query {
     }
 
     /// Like [`Self::filter`], for a request that must not cover every event by accident.
-    pub fn narrowing_filter(&self, others: &[&str]) -> Result<Filter> {
+    pub fn narrowing_filter(&self, others: &[&str]) -> Result<EventFilter> {
         let filter = self.filter(others)?;
         if FILTER.iter().all(|name| self.text(name).is_none()) {
             let message = format!("say which events are meant, by {}", FILTER.join(", "));
@@ -78,7 +78,10 @@ impl Query {
         Ok(filter)
     }
 
-    pub fn number(&self, name: &str, range: RangeInclusive<i64>) -> Result<Option<i64>> {
+    pub fn number<T>(&self, name: &str, range: RangeInclusive<T>) -> Result<Option<T>>
+    where
+        T: FromStr + PartialOrd + Display,
+    {
         let fix = format!("must be a number from {} to {}", range.start(), range.end());
         self.parsed(name, &fix, |text| text.parse().ok().filter(|number| range.contains(number)))
     }

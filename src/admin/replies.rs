@@ -2,6 +2,7 @@
 
 use crate::{
     event::Headers,
+    host::Response,
     protocol::{
         self, Action, Attempt, EventSummary, LedgerHealth, Problem, Rejection, Tally, WholeEvents,
     },
@@ -9,6 +10,10 @@ use crate::{
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::Serialize;
 use std::collections::BTreeMap;
+
+pub fn json<E>(reply: impl Serialize) -> Result<Response, E> {
+    Ok(Response::json(200, &reply))
+}
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -21,7 +26,7 @@ pub struct ErrorReply {
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct SourceList {
-    /// Of the Worker's package.
+    /// The version of the Worker's package.
     pub version: &'static str,
     pub sources: Vec<Health>,
     /// Why removed sources could not be looked for.
@@ -33,7 +38,7 @@ pub struct SourceList {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Health {
     pub source: String,
-    /// Of the Worker's package.
+    /// The version of the Worker's package.
     pub version: &'static str,
     pub problems: Vec<Problem>,
     /// What `problems` cannot cover for this source.
@@ -42,14 +47,14 @@ pub struct Health {
     pub removed: bool,
     pub tenants: bool,
     pub sender: Option<&'static str>,
-    /// In the settings or the secrets, with the fix.
+    /// What is wrong in the settings or the secrets, with the fix.
     pub mistake: Option<String>,
     pub dedupe: Option<DedupeKind>,
     /// The kind of the destination `default`.
     pub destination: Option<&'static str>,
     /// The kind of each destination that is configured: queue, forward, service or workflow.
     pub destinations: BTreeMap<String, &'static str>,
-    /// With `dedupe = "kv"`, it holds no events.
+    /// With `dedupe = "kv"`, the ledger holds no events.
     pub ledger: Option<LedgerHealth>,
     /// Why the ledger did not answer.
     pub ledger_error: Option<String>,
@@ -83,9 +88,12 @@ impl WholeEvent {
     /// Takes its body, if that is attached, from the start of `bodies`.
     fn new(event: protocol::WholeEvent, bodies: &mut &[u8]) -> Self {
         let protocol::WholeEvent { summary, headers, is_body_attached } = event;
-        let bytes = is_body_attached.then(|| bodies.split_off(..summary.size)).flatten();
-        let body = bytes.and_then(|bytes| str::from_utf8(bytes).ok()).map(String::from);
-        let body_base64 = bytes.filter(|_| body.is_none()).map(|bytes| STANDARD.encode(bytes));
+        let bytes = if is_body_attached { bodies.split_off(..summary.size) } else { None };
+        let (body, body_base64) = match bytes.map(|bytes| (bytes, str::from_utf8(bytes))) {
+            None => (None, None),
+            Some((_, Ok(text))) => (Some(text.into()), None),
+            Some((bytes, Err(_))) => (None, Some(STANDARD.encode(bytes))),
+        };
         Self { summary, headers, body, body_base64 }
     }
 }

@@ -5,11 +5,11 @@ use super::{
     replies::{TenantPage, TenantSummary},
 };
 use crate::{
-    edge::{Refusal, tenants},
+    edge::{Refusal, unbound_tenants},
     host::{Body, EdgeHost, Fault},
 };
 use hooksill_config::{MAX_TENANT_BYTES, NAME_FORM, Source, Tenant, is_name};
-use hooksill_core::{fields::Mistake, timestamp::rfc3339};
+use hooksill_core::{fields::ConfigError, timestamp::rfc3339};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -28,8 +28,8 @@ struct Listed {
 
 impl<'a, H: EdgeHost> Tenants<'a, H> {
     pub fn of(host: &'a H, source: &'a Source) -> Result<Self, AdminError> {
-        match tenants::unbound(host, source) {
-            Some(mistake) => Err(Refusal::NotSetUp(mistake).into()),
+        match unbound_tenants(host, source) {
+            Some(error) => Err(Refusal::NotSetUp(error).into()),
             None if source.has_tenants => Ok(Self { host, source }),
             None => Err(AdminError::Conflict("this source does not have `tenants = true`")),
         }
@@ -46,7 +46,7 @@ impl<'a, H: EdgeHost> Tenants<'a, H> {
                 updated_at: key["metadata"]["at"].as_i64().map(rfc3339),
             })
         };
-        let next = listed.cursor.filter(|_| !listed.list_complete);
+        let next = if listed.list_complete { None } else { listed.cursor };
         Ok(TenantPage { tenants: listed.keys.iter().filter_map(summary).collect(), next })
     }
 
@@ -57,32 +57,34 @@ impl<'a, H: EdgeHost> Tenants<'a, H> {
         body: impl Body,
         keep: Option<usize>,
     ) -> Result<TenantSummary, AdminError> {
-        let (key, now) = (self.key(name)?, self.host.now());
-        let wrong = |mistake: Mistake| AdminError::BadRequest(mistake.to_string());
+        let key = self.key(name)?;
+        let now = self.host.now();
+        let wrong = |error: ConfigError| AdminError::BadRequest(error.to_string());
         let body = body.up_to(MAX_TENANT_BYTES).await.map_err(Refusal::from)?;
         let body = body.ok_or(Refusal::BodyTooLarge { limit: MAX_TENANT_BYTES })?;
         let mut tenant = Tenant::parse(&body).map_err(wrong)?;
         let stored = self.host.tenant(&key).await.map_err(Refusal::from)?;
         match stored.and_then(|json| Tenant::parse(json.as_bytes()).ok()) {
             Some(Tenant { mut secrets, endpoint_id, .. }) => {
-                // So that a repeated request does not push the old secret out.
+                // A repeated request must not push the old secret out.
                 secrets.retain(|secret| !tenant.secrets.contains(secret));
                 tenant.secrets.extend(secrets.into_iter().take(keep.unwrap_or(0)));
-                // Without it, another endpoint's signature under the same key would pass.
+                // Without its id, another endpoint's signature under the same key would pass.
                 tenant.endpoint_id = tenant.endpoint_id.or(endpoint_id);
             }
             None if keep.is_some() => return Err(AdminError::NoSuchTenant),
             None => {}
         }
         tenant.credentials(self.source).map_err(wrong)?;
-        let (count, json) = (tenant.secrets.len() as u64, json!(tenant).to_string());
+        let count = tenant.secrets.len() as u64;
+        let json = json!(tenant).to_string();
         let note = json!({ "secrets": count, "at": now }).to_string();
         self.host.put_tenant(&key, &json, &note).await.map_err(Refusal::from)?;
         let updated_at = Some(rfc3339(now));
         Ok(TenantSummary { tenant: name.into(), secret_count: Some(count), updated_at })
     }
 
-    /// It succeeds for a tenant that is not there, since KV may not show a new one yet.
+    /// Deleting succeeds for a tenant that is not there, since KV may not show a new one yet.
     pub async fn delete(&self, name: &str) -> Result<TenantSummary, AdminError> {
         self.host.delete_tenant(&self.key(name)?).await.map_err(Refusal::from)?;
         let updated_at = Some(rfc3339(self.host.now()));

@@ -12,9 +12,9 @@ mod tasks;
 mod tenants;
 
 use crate::{
-    edge::{Edge, SMALL_BODY_BYTES, cron},
     host::{Fault, Request, Response},
-    routes,
+    receive::SMALL_BODY_BYTES,
+    routes::Isolate,
 };
 use bindings::{Context, Message};
 use host::Host;
@@ -28,7 +28,7 @@ use wasm_bindgen::prelude::*;
 struct Kept {
     env: JsValue,
     prepared: Rc<Prepared>,
-    edge: Option<Rc<Edge>>,
+    edge: Option<Rc<Isolate>>,
 }
 
 thread_local! {
@@ -48,9 +48,9 @@ fn host(env: JsValue, with: Option<Context>) -> Host {
     })
 }
 
-async fn edge(host: &Host) -> Rc<Edge> {
+async fn edge(host: &Host) -> Rc<Isolate> {
     let has_changed = host.refresh_secrets().await;
-    let new = || Rc::new(Edge::new(host));
+    let new = || Rc::new(Isolate::new(host));
     KEPT.with_borrow_mut(|kept| match kept {
         Some(kept) if Rc::ptr_eq(&kept.prepared, &host.prepared) => {
             kept.edge.take_if(|_| has_changed);
@@ -72,14 +72,14 @@ pub fn fetch(task: u32, head: String, request: Message, env: JsValue, context: C
             let [base, method, url] = [(); 3].map(|()| lines.next().unwrap_or_default());
             let headers = Vec::from_iter(std::iter::from_fn(|| lines.next().zip(lines.next())));
             let head = Request { method, url, base, headers: &headers };
-            let is_small = head.declared_length().is_some_and(|it| it <= SMALL_BODY_BYTES as u64);
+            let is_small = head.declared_length().is_some_and(|it| it <= SMALL_BODY_BYTES);
             let body = if is_small { Reader::Whole(request) } else { Reader::Streaming(request) };
-            let (response, report) = routes::answer(&edge, &host, &head, body).await;
+            let (response, report) = edge.answer(&host, &head, body).await;
             respond(response);
             report
         };
         if let Some(report) = report {
-            Box::pin(report.send(&edge, &host)).await;
+            Box::pin(edge.report(&host, report)).await;
         }
     });
 }
@@ -102,7 +102,7 @@ fn respond(Response { status, headers, body }: Response) {
 pub fn scheduled(task: u32, env: JsValue) {
     tasks::start(task, None, async move {
         let host = host(env, None);
-        cron::run(&*edge(&host).await, &host).await;
+        edge(&host).await.cron(&host).await;
         shell::answer();
     });
 }

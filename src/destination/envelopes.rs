@@ -18,11 +18,11 @@ const PER_BATCH: usize = 100;
 const BATCH_BYTES: usize = 240_000;
 const PATIENCE_MS: u64 = 10_000;
 
-/// With the name of its binding.
+/// Each has the name of its binding.
 #[derive(Clone, Copy)]
-pub enum Taker<'a> {
+pub enum BatchTarget<'a> {
     Queue(&'a str),
-    /// It starts an instance for each idempotency key, which is the instance's id. The key is hex
+    /// A workflow starts an instance for each idempotency key, which is the instance's id. The key is hex
     /// digits and a dash, 97 at most, which an id may hold.
     Workflow(&'a str),
 }
@@ -30,7 +30,7 @@ pub enum Taker<'a> {
 pub struct AsEnvelopes<'a, H> {
     pub host: &'a H,
     pub address: Address<'a>,
-    pub taker: Taker<'a>,
+    pub target: BatchTarget<'a>,
 }
 
 impl<'a, H: LedgerHost> Transport<'a> for AsEnvelopes<'a, H> {
@@ -44,14 +44,14 @@ impl<'a, H: LedgerHost> Transport<'a> for AsEnvelopes<'a, H> {
         others: &[StoredEvent],
         body: ReadBody,
     ) -> Result<Batch<'a>> {
-        let Self { host, address, taker } = *self;
+        let Self { host, address, target } = *self;
         let events = || [first].into_iter().chain(others);
-        match taker {
-            Taker::Queue(binding) => {
+        match target {
+            BatchTarget::Queue(binding) => {
                 let send = async move |messages: Vec<String>| host.send(binding, &messages).await;
                 pack(host, address, events(), body, send)
             }
-            Taker::Workflow(binding) => {
+            BatchTarget::Workflow(binding) => {
                 let ids: Vec<String> =
                     events().map(|event| event.idempotency_key().into()).collect();
                 let send = async move |payloads: Vec<String>| {
@@ -72,7 +72,9 @@ fn pack<'a, 'e>(
     body: ReadBody,
     send: impl AsyncFnOnce(Vec<String>) -> Result<()> + 'a,
 ) -> Result<Batch<'a>> {
-    let (mut messages, mut linked, mut bytes) = (Vec::new(), Vec::new(), 0);
+    let mut messages = Vec::new();
+    let mut linked = Vec::new();
+    let mut bytes = 0;
     for event in events {
         let envelope = || Envelope::stored(source, destination, event);
         let may_fit = event.size <= envelope::MAX_BYTES;
@@ -84,7 +86,9 @@ fn pack<'a, 'e>(
         if bytes > BATCH_BYTES {
             break;
         }
-        linked.extend(is_linked.then_some(event.sequence));
+        if is_linked {
+            linked.push(event.sequence);
+        }
         messages.push(message);
     }
     Ok(Batch {

@@ -23,7 +23,9 @@ impl<'a, H: LedgerHost> Transport<'a> for ToBackend<'a, H> {
     }
 
     fn pack(&self, event: &StoredEvent, _: &[StoredEvent], body: ReadBody) -> Result<Batch<'a>> {
-        let (Self { host, address, to }, metadata, body) = (self, &event.metadata, body(event)?);
+        let Self { host, address, to } = self;
+        let metadata = &event.metadata;
+        let body = body(event)?;
         let forwarded = Forwarded {
             key: &metadata.key,
             idempotency_key: event.idempotency_key(),

@@ -1,16 +1,16 @@
 //! Where events go. Each kind has a [`Transport`], and an arm below.
 
-pub mod alert;
 mod envelopes;
 mod forward;
 mod outcome;
 mod transport;
 
+pub use forward::post;
 pub use outcome::{Outcome, retry_after};
 pub use transport::{Batch, Transport};
 
 use crate::host::LedgerHost;
-use envelopes::{AsEnvelopes, Taker};
+use envelopes::{AsEnvelopes, BatchTarget};
 use hooksill_config::{Destination, Source, Target};
 use transport::Address;
 
@@ -23,10 +23,10 @@ pub fn transport<'a>(
         Address { source: &source.name, ledger: &source.ledger, destination: &destination.name };
     match &destination.target {
         Target::Queue(binding) => {
-            Box::new(AsEnvelopes { host, address, taker: Taker::Queue(binding) })
+            Box::new(AsEnvelopes { host, address, target: BatchTarget::Queue(binding) })
         }
         Target::Workflow(binding) => {
-            Box::new(AsEnvelopes { host, address, taker: Taker::Workflow(binding) })
+            Box::new(AsEnvelopes { host, address, target: BatchTarget::Workflow(binding) })
         }
         Target::Forward(to) => Box::new(forward::ToBackend { host, address, to }),
     }

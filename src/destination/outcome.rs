@@ -1,24 +1,28 @@
 //! The outcome of one try at a hand-over.
 
-use crate::{host::SECOND, protocol::Attempt};
+use crate::{
+    host::{HOUR, SECOND},
+    protocol::Attempt,
+};
 use hooksill_core::timestamp::{parse_http_date, rfc3339};
 
 /// The longest that a `Retry-After` is obeyed.
-const LONGEST_RETRY_AFTER: i64 = 3600 * SECOND;
+const LONGEST_RETRY_AFTER: i64 = HOUR;
+const DETAIL_CHARS: usize = 200;
 
 #[derive(Default)]
 pub struct Outcome {
     pub ok: bool,
     pub status: Option<u16>,
     pub detail: Option<String>,
-    /// In milliseconds.
+    /// The wait that the destination asked for, in milliseconds.
     pub retry_after: Option<i64>,
     pub is_timeout: bool,
 }
 
 impl Outcome {
     pub fn failed(detail: &str) -> Self {
-        Self { detail: Some(detail.chars().take(200).collect()), ..Self::default() }
+        Self { detail: Some(detail.chars().take(DETAIL_CHARS).collect()), ..Self::default() }
     }
 
     pub fn timed_out(ms: u64) -> Self {
@@ -39,14 +43,13 @@ impl Outcome {
     }
 
     pub fn attempt(&self, destination: &str, started: i64, ended: i64) -> Attempt {
-        let (ok, status, detail) = (self.ok, self.status, self.detail.clone());
         Attempt {
             destination: destination.into(),
             at: rfc3339(started),
-            ok,
-            status,
+            ok: self.ok,
+            status: self.status,
             ms: ended - started,
-            detail,
+            detail: self.detail.clone(),
         }
     }
 }

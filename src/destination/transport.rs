@@ -16,7 +16,7 @@ pub struct Address<'a> {
 pub trait Transport<'a> {
     fn events_per_call(&self) -> usize;
 
-    /// A batch of `first`, and as many of the `others` after it as fit. It fails only where the
+    /// A batch of `first`, and as many of the `others` after it as fit. Packing fails only where the
     /// ledger is at fault, which costs the events no try.
     fn pack(
         &self,
@@ -28,7 +28,7 @@ pub trait Transport<'a> {
 
 /// The events that leave in one call.
 pub struct Batch<'a> {
-    /// How many of those offered it took.
+    /// How many of the events that were offered the batch took.
     pub events: usize,
     /// The events whose message holds a path to the body.
     pub linked: Vec<i64>,

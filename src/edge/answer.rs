@@ -90,18 +90,21 @@ impl Refusal {
         }
     }
 
-    /// As this sender needs it.
+    /// The response in the form that this sender needs.
     pub fn response_to(&self, sender: &Sender) -> Response {
         let mut response = self.response();
-        if let Some(how) = sender.authenticate().filter(|_| response.status == 401) {
-            response = response.with("www-authenticate", how);
+        match (response.status, sender.authenticate()) {
+            (401, Some(how)) => response = response.with("www-authenticate", how),
+            (503, _) => response.status = sender.retry_status,
+            _ => {}
         }
-        let Response { status, headers, body } = response;
-        let status = if status == 503 { sender.retry_status } else { status };
-        Response { status, headers, body: if sender.error_bodies { body } else { Vec::new() } }
+        if !sender.error_bodies {
+            response.body.clear();
+        }
+        response
     }
 
-    /// Whether it was refused before it was known to be authentic, or for what it holds.
+    /// Whether the delivery was refused before it was known to be authentic, or for what it holds.
     pub fn is_rejection(&self) -> bool {
         use Refusal::*;
         matches!(

@@ -1,19 +1,8 @@
-//! The stateless half of the Worker. A delivery's path is in `receive.rs`.
+//! What `receive`, `admin` and `monitor` share. Together they are the edge: the half of the Worker
+//! that stores nothing itself.
 
 mod answer;
-mod body;
-pub mod cron;
-pub(crate) mod download;
-mod guesses;
-mod isolate;
-mod keys;
-mod outcomes;
-pub(crate) mod receive;
-mod report;
-pub(crate) mod tenants;
+mod settings;
 
-pub(crate) use answer::Refusal;
-pub use body::SMALL_BODY_BYTES;
-pub use isolate::Edge;
-pub(crate) use isolate::ask;
-pub use report::Report;
+pub use answer::{Refusal, Success};
+pub use settings::{Edge, ask, unbound_tenants};

@@ -48,7 +48,7 @@ impl<'a> Envelope<'a> {
         }
     }
 
-    /// For an event that no ledger has seen.
+    /// The envelope of an event that no ledger has seen.
     pub fn new(source: &'a str, destination: &'a str, metadata: &'a Metadata) -> Self {
         Self {
             version: 1,

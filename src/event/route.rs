@@ -11,7 +11,7 @@ const ORDERING_KEY_CHARS: usize = 256;
 #[serde(deny_unknown_fields)]
 pub struct Route {
     pub destination: String,
-    /// Events that share it are handed on one at a time, in order.
+    /// Events that share a key are handed on one at a time, in order.
     pub ordering_key: Option<String>,
     /// Only the ledger knows whether the event is stale.
     pub skip_stale: bool,

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 pub struct StoredEvent {
     pub sequence: i64,
     pub metadata: Metadata,
-    /// Of the body, in bytes.
+    /// The size of the body, in bytes.
     pub size: usize,
     pub stale: bool,
     /// Random, so that the path to the body cannot be guessed.

@@ -1,6 +1,7 @@
 //! What makes one event about an object outdate another.
 
 use super::metadata::Metadata;
+use crate::host::MAX_SQL_INTEGER;
 use hooksill_config::Versions;
 use hooksill_core::{json::Pointer, limits, timestamp};
 use serde::{Deserialize, Serialize};
@@ -24,10 +25,9 @@ impl Version {
                 .filter(|name| name.len() <= limits::ID_BYTES)
                 .map(|name| metadata.own(name))?,
             time: text(&at.time).and_then(|time| timestamp::parse_any(&time)),
-            // Larger numbers would lose digits on their way through JavaScript.
             sequence: text(&at.sequence)
                 .and_then(|number| number.parse().ok())
-                .filter(|number| (0..1 << 53).contains(number)),
+                .filter(|number| (0..=MAX_SQL_INTEGER).contains(number)),
         })
     }
 

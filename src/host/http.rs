@@ -18,8 +18,9 @@ impl Request<'_> {
         self.headers.iter().find(|(other, _)| *other == name).map(|(_, value)| *value)
     }
 
-    pub fn declared_length(&self) -> Option<u64> {
-        self.header("content-length")?.parse().ok()
+    pub fn declared_length(&self) -> Option<usize> {
+        let length: u64 = self.header("content-length")?.parse().ok()?;
+        Some(length.try_into().unwrap_or(usize::MAX))
     }
 
     pub fn query(&self) -> &str {
@@ -30,7 +31,7 @@ impl Request<'_> {
     pub fn path(&self) -> Vec<&str> {
         let mut path = segments(Url::split(self.url).path);
         let is_inside = segments(self.base).all(|segment| path.next() == Some(segment));
-        path.filter(|_| is_inside).collect()
+        if is_inside { path.collect() } else { Vec::new() }
     }
 }
 
@@ -67,14 +68,18 @@ pub struct Response {
 }
 
 impl Response {
-    pub fn json(status: u16, value: &impl Serialize) -> Self {
-        let body = serde_json::to_vec(value).unwrap_or_default();
-        Self { status, headers: Vec::new(), body }.with("content-type", "application/json")
+    pub fn new(status: u16, body: Vec<u8>) -> Self {
+        Self { status, headers: Vec::new(), body }
     }
 
-    /// For a stranger's bytes: this origin also serves pages.
+    pub fn json(status: u16, value: &impl Serialize) -> Self {
+        let body = serde_json::to_vec(value).unwrap_or_default();
+        Self::new(status, body).with("content-type", "application/json")
+    }
+
+    /// A stranger's bytes are never shown, since this origin also serves pages.
     pub fn download(body: Vec<u8>) -> Self {
-        Self { status: 200, headers: Vec::new(), body }
+        Self::new(200, body)
             .with("content-type", "application/octet-stream")
             .with("content-disposition", "attachment")
     }

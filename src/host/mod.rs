@@ -9,12 +9,12 @@ mod sql;
 
 pub use fault::{Fault, Result};
 pub use http::{Body, Request, Response};
-pub use runtime::{DAY, HOUR, Runtime, SECOND};
+pub use runtime::{DAY, HOUR, MINUTE, Runtime, SECOND};
 pub use services::{
     Alarm, Fetch, Incoming, KV_PATIENCE_MS, Kv, LedgerReply, Ledgers, Outgoing, Queue, Tenants,
     Workflows,
 };
-pub use sql::{Cell, FromCell, Row, Sql};
+pub use sql::{Cell, FromCell, MAX_SQL_INTEGER, Row, Sql};
 
 use hooksill_config::Env;
 use hooksill_core::Hasher;

@@ -3,6 +3,9 @@
 use super::{Fault, Result};
 use std::{borrow::Cow, rc::Rc};
 
+/// Integers pass through JavaScript, where a larger one would lose digits.
+pub const MAX_SQL_INTEGER: i64 = (1 << f64::MANTISSA_DIGITS) - 1;
+
 pub trait Sql {
     fn query(&self, statement: &str, parameters: &[Cell]) -> Result<Vec<Row>>;
 
@@ -16,12 +19,12 @@ pub trait Sql {
         self.query(statement, parameters).map(drop)
     }
 
-    /// For a statement that gives one row at most.
+    /// Runs a statement that gives one row at most.
     fn row(&self, statement: &str, parameters: &[Cell]) -> Result<Option<Row>> {
         Ok(self.query(statement, parameters)?.pop())
     }
 
-    /// For a statement that gives one value at most.
+    /// Runs a statement that gives one value at most.
     fn value<T: FromCell>(&self, statement: &str, parameters: &[Cell]) -> Result<Option<T>> {
         self.row(statement, parameters)?.map_or(Ok(None), |mut row| row.take_at(0))
     }

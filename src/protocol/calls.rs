@@ -1,5 +1,5 @@
 //! Every request that a ledger takes. A new one needs a type, a line in `calls!`, and an arm in
-//! `Ledger::answer`.
+//! `Ledger::route`.
 
 use super::replies::{
     Admission, EventDetail, EventPage, FeedResult, HealthReply, Rejection, Tally, WholeEvents,
@@ -68,6 +68,15 @@ calls! {
     NoteFailing -> (),
 }
 
+impl Request {
+    /// Such a call is answered only once an alarm is set. A duplicate counts too, since the first
+    /// copy's alarm may be what failed.
+    pub fn may_add_work(&self) -> bool {
+        use Request::*;
+        matches!(self, Admit(_) | Wake(_) | Act(_) | SetPaused(_) | Reconcile(_))
+    }
+}
+
 /// The ledger that takes the last three calls. No source can have this name.
 pub const DIRECTORY: &str = "(directory)";
 
@@ -75,7 +84,7 @@ pub const DIRECTORY: &str = "(directory)";
 #[derive(Serialize, Deserialize)]
 pub struct Admit(pub Box<Event>);
 
-/// For a delivery that becomes no event.
+/// Spends the nonce of a delivery that becomes no event.
 #[derive(Serialize, Deserialize)]
 pub struct SpendNonce(pub Nonce);
 
@@ -113,7 +122,7 @@ pub struct ListRejections;
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ListEvents {
-    pub filter: Filter,
+    pub filter: EventFilter,
     pub limit: usize,
 }
 
@@ -121,8 +130,8 @@ pub struct ListEvents {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ReadEvents {
-    pub filter: Filter,
-    /// Of all the bodies together.
+    pub filter: EventFilter,
+    /// The most bytes of all the bodies together.
     pub body_limit: usize,
 }
 
@@ -152,7 +161,7 @@ pub struct Act {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub enum Action {
-    /// `as_new` gives it a new idempotency key.
+    /// `as_new` gives the event a new idempotency key.
     Replay {
         as_new: bool,
     },
@@ -169,7 +178,7 @@ pub enum Selection {
     },
     /// `limit` is the most events to change.
     Matching {
-        filter: Box<Filter>,
+        filter: Box<EventFilter>,
         limit: Option<usize>,
     },
 }
@@ -182,12 +191,16 @@ impl Selection {
         }
     }
 
+    pub fn limit(&self) -> Option<usize> {
+        if let Self::Matching { limit, .. } = self { *limit } else { None }
+    }
+
     pub fn state(&self) -> Option<State> {
         if let Self::Matching { filter, .. } = self { filter.state } else { None }
     }
 }
 
-/// Without a destination, it is about the whole source.
+/// Without a destination, the call is about the whole source.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SetPaused {
@@ -218,16 +231,16 @@ pub struct NoteFailing(pub BTreeMap<String, String>);
 /// Events that meet every condition that is set.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Filter {
+pub struct EventFilter {
     pub destination: Option<String>,
-    /// At `destination`, or else the event's own.
+    /// The state at `destination`, or else the event's own.
     pub state: Option<State>,
-    /// It may end in `*`.
+    /// A type, which may end in `*`.
     pub kind: Option<String>,
     pub tenant: Option<String>,
     pub id: Option<String>,
     pub key: Option<String>,
-    /// In the body.
+    /// Text in the body.
     pub text: Option<String>,
     /// Times of arrival, inclusive.
     pub since: Option<i64>,

@@ -60,7 +60,7 @@ impl Problem {
 
     pub fn not_set_up(error: &SetupError, since: i64) -> Self {
         let fix = match error {
-            SetupError::Mistake(_) => "mend the setting, run `hooksill check`, and deploy",
+            SetupError::Config(_) => "mend the setting, run `hooksill check`, and deploy",
             _ => "set that secret with `npx wrangler secret put`, or locally in `.dev.vars`",
         };
         Self::new(ProblemCode::NotSetUp, error.to_string(), fix.into(), since)

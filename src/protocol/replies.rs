@@ -195,7 +195,7 @@ pub struct Attempt {
     pub detail: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Tally {
     pub done: usize,
     /// Those of `done` that were waiting for some destination.

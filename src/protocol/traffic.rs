@@ -15,7 +15,7 @@ const TENANTS: usize = 200;
 pub struct Traffic {
     /// Deliveries that got a 2xx, by result, but for those that the ledger itself admitted.
     pub successes: BTreeMap<String, u64>,
-    /// By error code.
+    /// The other deliveries, by error code.
     pub refusals: BTreeMap<String, u64>,
     /// The last authentic delivery that got a 2xx.
     pub answered_at: Option<i64>,
@@ -27,7 +27,7 @@ pub struct Traffic {
     pub rejected: Failures,
     /// Authentic ones that got 503.
     pub unstored: Failures,
-    /// In place of `rejected`, since one tenant's success says nothing of another's secret.
+    /// Tenants are counted apart, since one tenant's success says nothing of another's secret.
     pub tenants: BTreeMap<String, TenantTraffic>,
 }
 
@@ -39,11 +39,8 @@ pub struct TenantTraffic {
 
 impl Traffic {
     pub fn add(&mut self, other: Self) {
-        for (all, more) in
-            [(&mut self.successes, other.successes), (&mut self.refusals, other.refusals)]
-        {
-            more.into_iter().for_each(|(result, count)| *all.entry(result).or_default() += count);
-        }
+        add_counts(&mut self.successes, other.successes);
+        add_counts(&mut self.refusals, other.refusals);
         self.answered_at = self.answered_at.max(other.answered_at);
         self.stored_at = self.stored_at.max(other.stored_at);
         self.previous_secret_at = self.previous_secret_at.max(other.previous_secret_at);
@@ -58,7 +55,7 @@ impl Traffic {
 
     pub fn tenant(&mut self, name: &str) -> &mut TenantTraffic {
         if self.tenants.len() >= TENANTS && !self.tenants.contains_key(name) {
-            // Half at a time, so that a delivery pays little for it.
+            // Half are forgotten at a time, so that a delivery pays little for the sorting.
             let mut all = Vec::from_iter(std::mem::take(&mut self.tenants));
             all.sort_by_key(|(_, one)| {
                 (one.is_failing(), one.rejected.last().max(one.answered_at))
@@ -74,13 +71,19 @@ impl Traffic {
     }
 }
 
+fn add_counts(all: &mut BTreeMap<String, u64>, more: BTreeMap<String, u64>) {
+    for (result, count) in more {
+        *all.entry(result).or_default() += count;
+    }
+}
+
 impl TenantTraffic {
     pub fn is_failing(&self) -> bool {
         self.rejected.last() > self.answered_at
     }
 }
 
-/// The last few of one kind.
+/// The last few failures of one kind.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Failures {
     /// Oldest first.

@@ -78,7 +78,8 @@ fn a_fault_at_any_statement_leaves_the_same_events() {
     let migrate = |failing: Option<usize>| {
         run(1, json!({ "sender": "usher" }), async |host| {
             release_1_ledger(&host, 6);
-            let pause = "UPDATE meta SET value = json_set(value, '$.paused', json('true')) WHERE name = 'notes'";
+            let pause = "UPDATE meta SET value = json_set(value, '$.paused', json('true'))
+                WHERE name = 'notes'";
             host.database.execute(pause, []).unwrap();
             host.statements_left.set(failing);
             host.admin("GET /").await;

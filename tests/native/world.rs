@@ -3,10 +3,9 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 use hooksill_core::{Draft, Sender, sign};
 use hooksill_worker::{
-    edge::{Edge, cron},
     host::{Body, Request, Response, Result, Runtime},
     ledger::Ledger,
-    routes,
+    routes::Isolate,
 };
 use rusqlite::{Connection, config::DbConfig};
 use serde_json::{Value, json};
@@ -111,7 +110,7 @@ pub struct World {
     pub logs: RefCell<Vec<String>>,
     pub started: Instant,
     seed: Cell<u64>,
-    edge: RefCell<Option<Rc<Edge>>>,
+    edge: RefCell<Option<Rc<Isolate>>>,
     ledger: RefCell<Option<Rc<Ledger<Host>>>>,
     ledger_tasks: RefCell<Vec<AbortHandle>>,
     directory: OnceCell<Host>,
@@ -228,11 +227,11 @@ impl Host {
     }
 
     pub async fn cron(&self) {
-        cron::run(&self.edge(), self).await;
+        self.edge().cron(self).await;
     }
 
-    fn edge(&self) -> Rc<Edge> {
-        self.edge.borrow_mut().get_or_insert_with(|| Edge::new(self).into()).clone()
+    fn edge(&self) -> Rc<Isolate> {
+        self.edge.borrow_mut().get_or_insert_with(|| Isolate::new(self).into()).clone()
     }
 
     /// Runs work inside the ledger, where a restart ends it at its next await.
@@ -278,7 +277,7 @@ impl Host {
         );
         let request =
             Request { method, url: &url, base: "", headers: &[("authorization", &token)] };
-        let (response, _) = routes::answer(&self.edge(), self, &request, Whole(b"", true)).await;
+        let (response, _) = self.edge().answer(self, &request, Whole(b"", true)).await;
         serde_json::from_slice(&response.body).unwrap()
     }
 
@@ -343,9 +342,9 @@ impl Host {
         let url = format!("https://worker.test/hooks/{path}");
         let request = Request { method: "POST", url: &url, base: "", headers };
         let (edge, host) = (self.edge(), self.clone());
-        let (response, report) = routes::answer(&edge, self, &request, Whole(body, false)).await;
+        let (response, report) = edge.answer(self, &request, Whole(body, false)).await;
         if let Some(report) = report {
-            spawn_local(async move { report.send(&edge, &host).await });
+            spawn_local(async move { edge.report(&host, report).await });
         }
         response
     }

@@ -2,8 +2,8 @@
 //! would fail at Cloudflare.
 
 use crate::{
-    BARE_IP, Env, Oversight, Ready, SAME_ZONE, SetupError, Source, Sources, TENANTS, Target,
-    is_bare_ip, ready::PLACEHOLDER,
+    AdminSettings, BARE_IP, Env, PreparedSource, SAME_ZONE, SetupError, Source, Sources, TENANTS,
+    Target, is_bare_ip, prepared::PLACEHOLDER,
 };
 use hooksill_core::url::Url;
 use serde_json::Value;
@@ -14,7 +14,7 @@ const FREE_VARIABLES: usize = 64;
 
 /// Each source's name and its first mistake; also `SOURCES` and the like, if they have one.
 pub fn check(env: &impl Env) -> Vec<(String, Option<SetupError>)> {
-    let first_error = |name: &str, sources| match Ready::new(name, sources, env) {
+    let first_error = |name: &str, sources| match PreparedSource::new(name, sources, env) {
         Ok(ready) => (name.into(), ready.lacking(env).or_else(|| bare_ip(&ready.source))),
         Err(error) => (name.into(), Some(error)),
     };
@@ -35,8 +35,8 @@ pub fn check(env: &impl Env) -> Vec<(String, Option<SetupError>)> {
         let mistake = SetupError::mistake(&name, problem);
         (bytes > VARIABLE_BYTES).then_some((name, Some(mistake)))
     }));
-    let oversight = Oversight::read(env);
-    found.extend(oversight.mistakes().map(|(name, error)| (name.into(), Some(error.clone()))));
+    let admin = AdminSettings::read(env);
+    found.extend(admin.errors().map(|(name, error)| (name.into(), Some(error.clone()))));
     found
 }
 

@@ -7,7 +7,7 @@ use crate::{
 };
 use hooksill_core::{
     Sender,
-    fields::{self, Fields, Mistake},
+    fields::{self, ConfigError, Fields},
     forward::DEFAULT_DESTINATION,
     json::Pointer,
 };
@@ -32,10 +32,10 @@ pub struct Destination {
     pub retry: Option<Vec<u64>>,
     pub order: Option<Order>,
     /// Calls at once: its share of [`CONNECTIONS`].
-    pub places: usize,
+    pub concurrency: usize,
     /// Events a second.
     pub rate: Option<f64>,
-    concurrency: Option<usize>,
+    asked_concurrency: Option<usize>,
 }
 
 pub enum Order {
@@ -65,7 +65,7 @@ impl<E: Env> Reader<'_, E> {
             let table =
                 to.as_object().filter(|table| (1..=MAX_DESTINATIONS).contains(&table.len()));
             let form = format!("must have 1 to {MAX_DESTINATIONS} tables, such as [….to.billing]");
-            table.ok_or_else(|| Mistake::new("", form))
+            table.ok_or_else(|| ConfigError::new("", form))
         })?;
         let mut all = Vec::new();
         if named.is_none() || keys().iter().any(|key| fields.get(key).is_some()) {
@@ -118,9 +118,9 @@ impl<E: Env> Reader<'_, E> {
             skip_stale,
             retry,
             order: fields.text("order")?.map(|text| order(text, self.has_tenants)).transpose()?,
-            places: 1,
+            concurrency: 1,
             rate: fields.nested("rate", rate)?.or(most),
-            concurrency: fields.number("concurrency", 1..=100)?.map(|calls| calls as usize),
+            asked_concurrency: fields.number("concurrency", 1..=100)?.map(|calls| calls as usize),
             target,
         })
     }
@@ -131,14 +131,16 @@ impl<E: Env> Reader<'_, E> {
 fn share_out(all: &mut [Destination], connections: usize) {
     let wanted = |destination: &Destination| match (&destination.order, &destination.target) {
         (Some(Order::Arrival), _) => 1,
-        (_, Target::Forward(_)) => destination.concurrency.unwrap_or(CONNECTIONS),
+        (_, Target::Forward(_)) => destination.asked_concurrency.unwrap_or(CONNECTIONS),
         // One batch at a time, so that the next fills up meanwhile.
-        _ => destination.concurrency.unwrap_or(1),
+        _ => destination.asked_concurrency.unwrap_or(1),
     };
     for _ in all.len()..connections {
-        let short = all.iter_mut().filter(|destination| destination.places < wanted(destination));
-        if let Some(next) = short.min_by_key(|to| (to.concurrency.is_none(), to.places)) {
-            next.places += 1;
+        let short =
+            all.iter_mut().filter(|destination| destination.concurrency < wanted(destination));
+        if let Some(next) = short.min_by_key(|to| (to.asked_concurrency.is_none(), to.concurrency))
+        {
+            next.concurrency += 1;
         }
     }
 }
@@ -148,7 +150,7 @@ fn rate(value: &Value) -> fields::Result<f64> {
     value
         .as_f64()
         .filter(|rate| (0.001..=1e4).contains(rate))
-        .ok_or_else(|| Mistake::new("", problem))
+        .ok_or_else(|| ConfigError::new("", problem))
 }
 
 fn order(text: &str, has_tenants: bool) -> fields::Result<Order> {
@@ -157,7 +159,7 @@ fn order(text: &str, has_tenants: bool) -> fields::Result<Order> {
             Ok(if has_tenants { Order::Tenant } else { Order::Arrival })
         }
         pointer if pointer.starts_with('/') => Pointer::parse(pointer).map(Order::By),
-        _ => Err(Mistake::new(
+        _ => Err(ConfigError::new(
             "order",
             "must be \"arrival\", or a JSON pointer such as \"/object/id\"",
         )),

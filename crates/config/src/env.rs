@@ -1,4 +1,4 @@
-use hooksill_core::fields::{self, Mistake};
+use hooksill_core::fields::{self, ConfigError};
 use serde_json::Value;
 
 /// The Worker's variables, secrets and bindings.
@@ -24,7 +24,7 @@ pub(crate) fn check_binding(
     if env.has_binding(binding) {
         return Ok(());
     }
-    Err(Mistake::new(
+    Err(ConfigError::new(
         key,
         format!("needs the binding {binding}; add it to [[{table}]] in wrangler.toml"),
     ))

@@ -1,4 +1,4 @@
-use hooksill_core::{Error, fields::Mistake};
+use hooksill_core::{Error, fields::ConfigError};
 
 /// What keeps a source, or the whole Worker, from working. Each names the key and the fix.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -6,24 +6,24 @@ pub enum SetupError {
     #[error("`{0}` is not set; run `npx wrangler secret put {0}`")]
     UnsetSecret(String),
     #[error(transparent)]
-    WrongSecret(Mistake),
+    WrongSecret(ConfigError),
     #[error(transparent)]
-    Mistake(#[from] Mistake),
+    Config(#[from] ConfigError),
 }
 
 impl SetupError {
     pub(crate) fn mistake(key: &str, problem: impl Into<String>) -> Self {
-        Mistake::new(key, problem).into()
+        ConfigError::new(key, problem).into()
     }
 
     pub(crate) fn secret(name: &str, problem: &str) -> Self {
-        Self::WrongSecret(Mistake::new(name, problem))
+        Self::WrongSecret(ConfigError::new(name, problem))
     }
 
     /// The same error, seen from the table that holds `parent`. A secret is in no table.
     pub(crate) fn within(self, parent: &str) -> Self {
         match self {
-            Self::Mistake(mistake) => mistake.within(parent).into(),
+            Self::Config(mistake) => mistake.within(parent).into(),
             other => other,
         }
     }

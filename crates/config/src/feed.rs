@@ -6,7 +6,7 @@ use crate::{
 };
 use hooksill_core::{
     Sender,
-    fields::{self, Fields, Mistake},
+    fields::{self, ConfigError, Fields},
     json::Pointer,
 };
 use serde_json::{Map, Value};
@@ -61,14 +61,15 @@ impl Feed {
             changes => Fields::open(changes, &FEED_KEYS)?.apply_to(&mut table),
         }
         if !sender.has_signed_id() {
-            return Err(Mistake::new(
+            return Err(ConfigError::new(
                 "",
                 "needs a sender with a signed id, to tell which events are missing",
             ));
         }
         let table = Value::Object(table);
         let fields = Fields::open(&table, &FEED_KEYS)?;
-        let needed = |key| Mistake::new(key, "is needed, because this sender has no built-in feed");
+        let needed =
+            |key| ConfigError::new(key, "is needed, because this sender has no built-in feed");
         let text = |key| fields.text(key)?.map(String::from).ok_or_else(|| needed(key));
         let pointer = |key| fields.nested(key, Pointer::describe);
         let pointer_or = |key, default| pointer(key)?.map_or_else(|| Pointer::parse(default), Ok);
@@ -91,7 +92,7 @@ impl Feed {
             time: pointer("time")?.ok_or_else(|| needed("time"))?,
         };
         if feed.more.is_none() && feed.next.is_none() {
-            return Err(Mistake::new(
+            return Err(ConfigError::new(
                 "more",
                 "or `next` is needed, to tell when the last page has come",
             ));

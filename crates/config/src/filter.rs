@@ -2,7 +2,7 @@
 
 use hooksill_core::{
     Sender,
-    fields::{self, Fields, Mistake},
+    fields::{self, ConfigError, Fields},
     json::Pointer,
     limits,
 };
@@ -40,10 +40,10 @@ impl Filter {
     pub(crate) fn read(fields: Fields, sender: &Sender) -> fields::Result<Self> {
         let types = fields.list("types", type_pattern)?;
         if types.is_empty() && fields.get("types").is_some() {
-            return Err(Mistake::new("types", "is empty; list some, or remove it to take all"));
+            return Err(ConfigError::new("types", "is empty; list some, or remove it to take all"));
         }
         if !types.is_empty() && !sender.has_type() {
-            return Err(Mistake::new("types", "needs a sender that gives a type; use `where`"));
+            return Err(ConfigError::new("types", "needs a sender that gives a type; use `where`"));
         }
         Ok(Self {
             wants_untyped: sender.sends_batches() || types.iter().any(|pattern| pattern == "*"),
@@ -82,7 +82,7 @@ pub(crate) fn type_pattern(value: &Value) -> fields::Result<String> {
     let name = TypePattern(pattern);
     if pattern.is_empty() || name.prefix().unwrap_or(pattern).contains(['*', ',']) {
         let problem = "must list types one by one, such as [\"card.*\", \"user.created\"]";
-        return Err(Mistake::new("", problem));
+        return Err(ConfigError::new("", problem));
     }
     Ok(pattern.into())
 }
@@ -94,13 +94,13 @@ fn conditions(value: &Value) -> fields::Result<Vec<(Pointer, Vec<Value>)>> {
         let values = wanted.as_array().cloned().unwrap_or_else(|| vec![wanted.clone()]);
         let is_plain = |value: &Value| !value.is_array() && !value.is_object();
         if !pointer.starts_with('/') {
-            return Err(Mistake::new("", form));
+            return Err(ConfigError::new("", form));
         }
         if !(1..=limits::LIST_ENTRIES).contains(&values.len()) || !values.iter().all(is_plain) {
             let problem = "must be text, a number, true or false, or a list of 1 to 100 of those";
-            return Err(Mistake::new(pointer, problem));
+            return Err(ConfigError::new(pointer, problem));
         }
         Ok((Pointer::parse(pointer)?, values))
     };
-    table.ok_or_else(|| Mistake::new("", form))?.iter().map(condition).collect()
+    table.ok_or_else(|| ConfigError::new("", form))?.iter().map(condition).collect()
 }

@@ -1,6 +1,7 @@
 //! The Worker's configuration. Each source is read on its own, so a mistake in one leaves the
 //! others working.
 
+mod admin;
 mod check;
 mod destination;
 mod env;
@@ -8,9 +9,8 @@ mod error;
 mod feed;
 mod filter;
 mod name;
-mod oversight;
 mod placement;
-mod ready;
+mod prepared;
 pub mod secrets;
 mod source;
 mod sources;
@@ -19,6 +19,7 @@ mod tenant;
 mod url;
 mod versions;
 
+pub use admin::AdminSettings;
 pub use check::{check, warnings};
 pub use destination::{CONNECTIONS, Destination, Order};
 pub use env::Env;
@@ -27,9 +28,8 @@ pub use feed::Feed;
 pub use filter::{Filter, TypePattern};
 pub use hooksill_core::forward::DEFAULT_DESTINATION;
 pub use name::{NAME_FORM, is_name};
-pub use oversight::Oversight;
 pub use placement::split_ledger;
-pub use ready::{Credentials, Ready};
+pub use prepared::{Credentials, PreparedSource};
 pub use source::{Dedupe, MAX_BODY_BYTES, Retention, Source, sender_setting};
 pub use sources::Sources;
 pub use target::{Forward, Target};

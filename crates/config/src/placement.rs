@@ -3,7 +3,7 @@
 //! A ledger's name is the source's first name, and then any jurisdiction, as in `stripe.eu`.
 
 use crate::name::{NAME_FORM, is_name};
-use hooksill_core::fields::{self, Mistake};
+use hooksill_core::fields::{self, ConfigError};
 use serde_json::Value;
 
 pub(crate) const KEYS: [&str; 3] = ["renamed_from", "jurisdiction", "location"];
@@ -16,7 +16,7 @@ pub(crate) struct Placement {
     pub ledger: String,
     pub location: Option<&'static str>,
     /// A key with a mistake counts as unset, so that the source still has a ledger to report to.
-    pub mistake: Option<Mistake>,
+    pub mistake: Option<ConfigError>,
 }
 
 impl Placement {
@@ -50,7 +50,7 @@ pub fn split_ledger(ledger: &str) -> (&str, Option<&str>) {
 fn first_name(value: &Value) -> fields::Result<&str> {
     let name = value.as_str().map(str::trim).filter(|name| is_name(name));
     let problem = format!("must be the source's first name: {NAME_FORM}");
-    name.ok_or_else(|| Mistake::new("renamed_from", problem))
+    name.ok_or_else(|| ConfigError::new("renamed_from", problem))
 }
 
 fn one_of(key: &str, value: &Value, choices: &[&'static str]) -> fields::Result<&'static str> {
@@ -58,5 +58,5 @@ fn one_of(key: &str, value: &Value, choices: &[&'static str]) -> fields::Result<
     let found = choices.iter().find(|choice| choice.eq_ignore_ascii_case(given));
     found
         .copied()
-        .ok_or_else(|| Mistake::new(key, format!("must be one of {}", choices.join(", "))))
+        .ok_or_else(|| ConfigError::new(key, format!("must be one of {}", choices.join(", "))))
 }

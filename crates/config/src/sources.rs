@@ -5,7 +5,7 @@ use crate::{
     placement::{Placement, split_ledger},
     secrets::{self, ADMIN_READ_TOKEN, ADMIN_TOKEN, ALERT_URL, FORWARD_SECRET},
 };
-use hooksill_core::fields::Mistake;
+use hooksill_core::fields::ConfigError;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
@@ -39,7 +39,8 @@ impl Sources {
             for (name, settings) in table {
                 let mut placement = Placement::read(&name, &settings);
                 if sources.contains_key(&name) {
-                    let twice = Mistake::new(&name, "is in an earlier variable too; remove one");
+                    let twice =
+                        ConfigError::new(&name, "is in an earlier variable too; remove one");
                     placement.mistake = Some(twice.within(&variable));
                 }
                 sources.insert(name, (settings, placement));

@@ -2,7 +2,7 @@
 
 use crate::{Env, SetupError, env::check_binding, secrets, url::outgoing_url};
 use hooksill_core::{
-    fields::{self, Fields, Mistake},
+    fields::{self, ConfigError, Fields},
     forward::Forwarder,
     limits,
 };
@@ -88,7 +88,7 @@ fn refuse_request_keys(kind: &str, fields: Fields) -> fields::Result<()> {
         return Ok(());
     };
     let why = if key == "order" { "keeps no order" } else { "gets no request" };
-    Err(Mistake::new(key, format!("needs `forward` or `service`, because a {kind} {why}")))
+    Err(ConfigError::new(key, format!("needs `forward` or `service`, because a {kind} {why}")))
 }
 
 /// A binding ignores the host.
@@ -96,7 +96,7 @@ fn service_url(fields: Fields) -> fields::Result<String> {
     let path = fields.text("path")?.unwrap_or("/").trim();
     let url = Some(format!("https://hooksill{path}").into()).filter(|_| path.starts_with('/'));
     url.and_then(|url| outgoing_url(&url).ok())
-        .ok_or_else(|| Mistake::new("path", "must start with /, and hold no space or #"))
+        .ok_or_else(|| ConfigError::new("path", "must start with /, and hold no space or #"))
 }
 
 fn headers(fields: Fields, env: &impl Env) -> Result<Vec<(String, String)>, SetupError> {
@@ -106,7 +106,7 @@ fn headers(fields: Fields, env: &impl Env) -> Result<Vec<(String, String)>, Setu
     let read = |(name, value): (&String, &Value)| {
         header(name, value, env).map_err(|error| error.within(name).within("headers"))
     };
-    table.ok_or_else(|| Mistake::new("headers", form))?.iter().map(read).collect()
+    table.ok_or_else(|| ConfigError::new("headers", form))?.iter().map(read).collect()
 }
 
 fn header(name: &str, value: &Value, env: &impl Env) -> Result<(String, String), SetupError> {

@@ -1,7 +1,7 @@
 //! One of the user's customers within a source, as the binding `TENANTS` holds it.
 
-use crate::{Source, ready::Credentials};
-use hooksill_core::{Error, Options, fields::Mistake, limits};
+use crate::{Source, prepared::Credentials};
+use hooksill_core::{Error, Options, fields::ConfigError, limits};
 use serde::{Deserialize, Serialize};
 
 pub const TENANTS: &str = "TENANTS";
@@ -32,24 +32,24 @@ impl Tenant {
     }
 
     /// The error never quotes the JSON.
-    pub fn parse(json: &[u8]) -> Result<Self, Mistake> {
+    pub fn parse(json: &[u8]) -> Result<Self, ConfigError> {
         let form = r#"must be JSON such as { "secrets": ["…"] }, with an optional "endpointId""#;
         let tenant = Some(json).filter(|json| json.len() <= MAX_TENANT_BYTES);
         let tenant = tenant.and_then(|json| serde_json::from_slice::<Self>(json).ok());
-        tenant.filter(|one| one.version == VERSION).ok_or_else(|| Mistake::new("tenant", form))
+        tenant.filter(|one| one.version == VERSION).ok_or_else(|| ConfigError::new("tenant", form))
     }
 
-    pub fn credentials(&self, source: &Source) -> Result<Credentials, Mistake> {
+    pub fn credentials(&self, source: &Source) -> Result<Credentials, ConfigError> {
         let (least, most) = (usize::from(source.sender.needs_secret()), limits::SECRETS);
         if !(least..=most).contains(&self.secrets.len()) {
-            return Err(Mistake::new("secrets", format!("must list {least} to {most}")));
+            return Err(ConfigError::new("secrets", format!("must list {least} to {most}")));
         }
         let secrets = self.secrets.iter().cloned().map(Some).collect();
         let endpoint_id = self.endpoint_id.clone().or_else(|| source.options.endpoint_id.clone());
         let options = Options { endpoint_id, ..source.options.clone() };
         Credentials::new(source, secrets, options).map_err(|error| match error {
             Error::InvalidScheme(mistake) => mistake,
-            other => Mistake::new("secrets", format!("is wrong: {other}")),
+            other => ConfigError::new("secrets", format!("is wrong: {other}")),
         })
     }
 }

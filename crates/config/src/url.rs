@@ -1,7 +1,7 @@
 //! The URLs in a source's settings.
 
 use hooksill_core::{
-    fields::{self, Mistake},
+    fields::{self, ConfigError},
     url::Url,
 };
 use serde_json::Value;
@@ -32,12 +32,12 @@ pub(crate) fn outgoing_url(value: &Value) -> fields::Result<String> {
         && host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte));
     if !(is_name || is_loopback(host)) || url.contains(|c: char| c.is_whitespace() || c == '#') {
         let problem = "must be a whole URL from https://, with no user name, space or #";
-        return Err(Mistake::new("", problem));
+        return Err(ConfigError::new("", problem));
     }
     match scheme.to_ascii_lowercase().as_str() {
         "https" => Ok(url.into()),
         "http" if is_loopback(host) => Ok(url.into()),
-        _ => Err(Mistake::new("", "must start with https://; http:// is for localhost only")),
+        _ => Err(ConfigError::new("", "must start with https://; http:// is for localhost only")),
     }
 }
 
@@ -46,7 +46,7 @@ pub(crate) fn public_url(value: &Value) -> fields::Result<String> {
     let url = value.as_str().unwrap_or("").trim();
     match Url::split(url).scheme {
         "https" | "http" => Ok(url.into()),
-        _ => Err(Mistake::new("", "must be the whole URL that the sender has, from https://")),
+        _ => Err(ConfigError::new("", "must be the whole URL that the sender has, from https://")),
     }
 }
 

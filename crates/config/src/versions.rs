@@ -1,7 +1,7 @@
 //! Where a sender's events say which version of an object they describe.
 
 use hooksill_core::{
-    fields::{self, Fields, Mistake},
+    fields::{self, ConfigError, Fields},
     json::Pointer,
 };
 use serde_json::Value;
@@ -22,7 +22,7 @@ impl Versions {
             sequence: fields.nested("sequence", Pointer::describe)?,
         };
         if versions.object.is_empty() || (versions.time.is_none() && versions.sequence.is_none()) {
-            return Err(Mistake::new("", "needs `object`, and `time` or `sequence`"));
+            return Err(ConfigError::new("", "needs `object`, and `time` or `sequence`"));
         }
         Ok(versions)
     }

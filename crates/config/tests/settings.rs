@@ -2,7 +2,9 @@
 
 #![cfg(test)]
 
-use hooksill_config::{Dedupe, Env, Order, Oversight, Ready, SetupError, Sources, Target, check};
+use hooksill_config::{
+    AdminSettings, Dedupe, Env, Order, PreparedSource, SetupError, Sources, Target, check,
+};
 use serde_json::{Value, json};
 
 const SECRET: &str = "whsec_YSBtYWRlLXVwIGtleSBmb3IgdGVzdHM=";
@@ -40,8 +42,8 @@ impl Project {
         self
     }
 
-    fn shop(&self) -> Ready {
-        Ready::new("shop", &Sources::read(self).unwrap(), self).unwrap()
+    fn shop(&self) -> PreparedSource {
+        PreparedSource::new("shop", &Sources::read(self).unwrap(), self).unwrap()
     }
 
     /// The first mistake, in words; empty if there is none.
@@ -181,7 +183,7 @@ fn a_token_works_however_it_was_pasted() {
     let token = "0123456789abcdef".repeat(2);
     for pasted in [format!("{token}\r\n"), format!(" \"{token}\" "), format!("'{token}'")] {
         let project = Project::with(json!({})).and("ADMIN_TOKEN", pasted);
-        assert_eq!(Oversight::read(&project).admin_token, Ok(Some(token.clone())));
+        assert_eq!(AdminSettings::read(&project).admin_token, Ok(Some(token.clone())));
     }
 }
 
@@ -284,7 +286,7 @@ fn the_six_connections_are_shared_out() {
         (json!({ "queue": "EVENTS", "to": { "a": forward } }), &[1, 5]),
     ] {
         let destinations = Project::with(settings).shop().source.destinations;
-        assert_eq!(destinations.iter().map(|to| to.places).collect::<Vec<_>>(), expected);
+        assert_eq!(destinations.iter().map(|to| to.concurrency).collect::<Vec<_>>(), expected);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Why a delivery or a set-up was refused. No error holds a secret or a computed signature.
 
-use crate::fields::Mistake;
+use crate::fields::ConfigError;
 
 /// Why a delivery or a set-up was refused. [`Error::code`] names its kind.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -37,7 +37,7 @@ pub enum Error {
     UnknownSender { name: String },
     /// A description or an option is wrong.
     #[error(transparent)]
-    InvalidScheme(#[from] Mistake),
+    InvalidScheme(#[from] ConfigError),
     /// A handshake came that needs [`Options::verify_token`](crate::Options::verify_token).
     #[error("`verify_token` is needed for this sender's handshake")]
     NoVerifyToken,

@@ -9,14 +9,14 @@ use std::ops::RangeInclusive;
 /// What is wrong with a setting.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("`{key}` {problem}")]
-pub struct Mistake {
+pub struct ConfigError {
     /// With dots between the tables that hold it.
     pub key: String,
     /// Completes a sentence that starts with the key, and gives the fix.
     pub problem: String,
 }
 
-impl Mistake {
+impl ConfigError {
     /// An empty `key` means the value that is being read.
     pub fn new(key: &str, problem: impl Into<String>) -> Self {
         Self { key: key.into(), problem: problem.into() }
@@ -30,7 +30,7 @@ impl Mistake {
 }
 
 /// A setting, or what is wrong with it.
-pub type Result<T> = std::result::Result<T, Mistake>;
+pub type Result<T> = std::result::Result<T, ConfigError>;
 
 /// A table of settings.
 #[derive(Clone, Copy)]
@@ -41,10 +41,10 @@ impl<'a> Fields<'a> {
     pub fn open(value: &'a Value, known: &[&str]) -> Result<Self> {
         let keys = || known.join(", ");
         let Value::Object(table) = value else {
-            return Err(Mistake::new("", format!("must be a table; its keys are {}", keys())));
+            return Err(ConfigError::new("", format!("must be a table; its keys are {}", keys())));
         };
         match table.keys().find(|key| !known.contains(&key.as_str())) {
-            Some(key) => Err(Mistake::new(key, format!("is not a known key; use {}", keys()))),
+            Some(key) => Err(ConfigError::new(key, format!("is not a known key; use {}", keys()))),
             None => Ok(Self(table)),
         }
     }
@@ -100,16 +100,16 @@ impl<'a> Fields<'a> {
     fn entries(self, key: &str) -> Result<&'a [Value]> {
         match self.get(key) {
             None => Ok(&[]),
-            Some(Value::Array(entries)) if entries.len() > limits::LIST_ENTRIES => {
-                Err(Mistake::new(key, format!("may have {} entries at most", limits::LIST_ENTRIES)))
-            }
+            Some(Value::Array(entries)) if entries.len() > limits::LIST_ENTRIES => Err(
+                ConfigError::new(key, format!("may have {} entries at most", limits::LIST_ENTRIES)),
+            ),
             Some(Value::Array(entries)) => Ok(entries),
             Some(single) => Ok(std::slice::from_ref(single)),
         }
     }
 
     fn typed<T>(self, key: &str, fix: &str, read: fn(&'a Value) -> Option<T>) -> Result<Option<T>> {
-        self.get(key).map(|value| read(value).ok_or_else(|| Mistake::new(key, fix))).transpose()
+        self.get(key).map(|value| read(value).ok_or_else(|| ConfigError::new(key, fix))).transpose()
     }
 }
 
@@ -117,7 +117,7 @@ impl<'a> Fields<'a> {
 pub fn number(value: &Value, range: &RangeInclusive<u64>) -> Result<u64> {
     value.as_u64().filter(|number| range.contains(number)).ok_or_else(|| {
         let (low, high) = (range.start(), range.end());
-        Mistake::new("", format!("must be a whole number from {low} to {high}, without quotes"))
+        ConfigError::new("", format!("must be a whole number from {low} to {high}, without quotes"))
     })
 }
 
@@ -125,11 +125,11 @@ pub fn number(value: &Value, range: &RangeInclusive<u64>) -> Result<u64> {
 pub fn header_name(name: &str) -> Result<String> {
     let name = name.trim();
     if name.is_empty() || !name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b)) {
-        return Err(Mistake::new("", "must be a header's name alone, such as \"x-signature\""));
+        return Err(ConfigError::new("", "must be a header's name alone, such as \"x-signature\""));
     }
     Ok(name.to_ascii_lowercase())
 }
 
-fn not_one_of(key: &str, names: &[&str]) -> Mistake {
-    Mistake::new(key, format!("must be one of \"{}\"", names.join("\", \"")))
+fn not_one_of(key: &str, names: &[&str]) -> ConfigError {
+    ConfigError::new(key, format!("must be one of \"{}\"", names.join("\", \"")))
 }

@@ -3,7 +3,7 @@
 //! It scans forward and counts brackets, so depth costs no stack, and whatever is untidy before or
 //! after the value (bad UTF-8, huge numbers, a cut-off end) does not matter.
 
-use crate::fields::{self, Mistake};
+use crate::fields::{self, ConfigError};
 use serde_json::Value;
 use std::{borrow::Cow, fmt};
 
@@ -19,7 +19,7 @@ impl Pointer {
     /// Reads a pointer, which is empty or starts with a slash.
     pub fn parse(text: &str) -> fields::Result<Self> {
         if !text.is_empty() && !text.starts_with('/') {
-            return Err(Mistake::new("", "must be a JSON pointer, such as \"/data/id\""));
+            return Err(ConfigError::new("", "must be a JSON pointer, such as \"/data/id\""));
         }
         let unescape = |step: &str| step.replace("~1", "/").replace("~0", "~");
         Ok(Self(text.split('/').skip(1).map(unescape).collect()))

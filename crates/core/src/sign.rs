@@ -9,7 +9,7 @@ use crate::{
         hash::{Hash, Message},
         key_error::KeyError,
     },
-    fields::Mistake,
+    fields::ConfigError,
     json,
     scheme::{
         Format, Scheme, form,
@@ -105,9 +105,12 @@ pub fn public_key(private_key: &str) -> Result<[u8; 32], Error> {
     Ok(ed25519::private(&seed)?.verifying_key().to_bytes())
 }
 
-fn start<'a>(draft: &Draft<'a>) -> Result<Unsent<'a>, Mistake> {
+fn start<'a>(draft: &Draft<'a>) -> Result<Unsent<'a>, ConfigError> {
     if draft.id.is_empty() || draft.id.trim() != draft.id || draft.id.contains(char::is_control) {
-        return Err(Mistake::new("id", "must not be empty, or hold line breaks or outer spaces"));
+        return Err(ConfigError::new(
+            "id",
+            "must not be empty, or hold line breaks or outer spaces",
+        ));
     }
     Ok(Unsent { headers: Vec::new(), url: draft.url.map(String::from), body: draft.body.into() })
 }
@@ -123,7 +126,7 @@ fn sign_units(
         return add_signature(request, scheme, key, draft);
     };
     let mut body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
-    let no_array = || Mistake::new("body", format!("must be JSON with an array at {each}"));
+    let no_array = || ConfigError::new("body", format!("must be JSON with an array at {each}"));
     for item in each.slot(&mut body).and_then(Value::as_array_mut).ok_or_else(no_array)? {
         let mut unit = Unsent { body: item.to_string().into_bytes().into(), ..Unsent::default() };
         add_signature(&mut unit, scheme, key, draft)?;
@@ -198,7 +201,7 @@ fn start_token(
     scheme: &Scheme,
     token: &Place,
     draft: &Draft,
-) -> Result<(), Mistake> {
+) -> Result<(), ConfigError> {
     if token.is_in_body() && !request.with_delivery(|delivery| scheme.is_present(delivery)) {
         let claims = String::from_utf8_lossy(&std::mem::take(&mut request.body)).into();
         request.write(&token.jws_payload().then(Step::Base64Url), claims)?;
@@ -247,6 +250,8 @@ fn with_content<T>(
 ) -> Result<T, Error> {
     request.with_delivery(|delivery| {
         let contents = scheme.contents(delivery, draft.endpoint_id.map(str::trim))?;
-        Ok(read(contents.first().ok_or_else(|| Mistake::new("url", "holds another body's hash"))?))
+        Ok(read(
+            contents.first().ok_or_else(|| ConfigError::new("url", "holds another body's hash"))?,
+        ))
     })
 }

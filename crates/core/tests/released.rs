@@ -7,7 +7,7 @@ use hooksill_core::{
     Delivery, Draft, Error, Hasher, Options, Reception, Reply, Sender, Signed, Verified, Verifier,
     event_key,
     explain::{Case, Cause, Event, Explanation, FULL_EFFORT, Steps, Time, explain},
-    fields::{self, Fields, Mistake},
+    fields::{self, ConfigError, Fields},
     json::{self, Pointer},
     limits, public_key, same_secret, sign, signed_digest, timestamp,
 };
@@ -85,7 +85,7 @@ fn errors() {
         Error::TimestampTooNew { seconds: 0, tolerance: 0 },
         Error::InvalidSecret { index: 0, problem: "" },
         Error::UnknownSender { name: text() },
-        Error::InvalidScheme(Mistake { key: text(), problem: text() }),
+        Error::InvalidScheme(ConfigError { key: text(), problem: text() }),
     ];
     assert_eq!(
         errors.map(|error| error.code()).join(" "),
@@ -111,7 +111,7 @@ fn helper_modules() -> fields::Result<()> {
     let table = json!({ "n": 1 });
     assert_eq!(Fields::open(&table, &["n"])?.number("n", 0..=1)?, Some(1));
     assert_eq!(fields::number(&table["n"], &(0..=1))?, 1);
-    assert_eq!(Mistake::new("b", "is wrong").within("a").to_string(), "`a.b` is wrong");
+    assert_eq!(ConfigError::new("b", "is wrong").within("a").to_string(), "`a.b` is wrong");
     assert!(json::is_well_formed(b"[1]") && Pointer::parse("/0")?.text(b"[1]") == Some("1".into()));
     assert_eq!(timestamp::parse_rfc3339(&timestamp::rfc3339(1000)), timestamp::parse_any("1"));
     assert_eq!(timestamp::parse_http_date("Thu, 01 Jan 1970 00:00:01 GMT"), Some(1000));

@@ -1,4 +1,4 @@
-use hooksill_core::{Error, fields::Mistake};
+use hooksill_core::{Error, fields::ConfigError};
 use wasm_bindgen::JsValue;
 
 pub const FEATURE_OFF: &str = "feature_off";
@@ -23,8 +23,8 @@ impl From<Thrown> for JsValue {
 pub fn message(error: &Error) -> String {
     match error {
         Error::NoVerifyToken => "`verifyToken` is needed for this sender's handshake".into(),
-        Error::InvalidScheme(Mistake { key, problem }) if key == "endpoint_id" => {
-            Mistake::new("endpointId", problem).to_string()
+        Error::InvalidScheme(ConfigError { key, problem }) if key == "endpoint_id" => {
+            ConfigError::new("endpointId", problem).to_string()
         }
         other => other.to_string(),
     }

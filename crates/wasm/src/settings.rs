@@ -1,6 +1,6 @@
 use hooksill_core::{
     Error, Options, Sender, Verifier,
-    fields::{Fields, Mistake},
+    fields::{ConfigError, Fields},
 };
 use serde_json::Value;
 
@@ -17,7 +17,7 @@ impl Settings {
         match serde_json::from_slice(json.as_bytes()) {
             Ok(Value::Object(table)) => Ok(Self(table)),
             _ => {
-                Err(Mistake::new("options", "must hold well-formed text, and no deep nesting")
+                Err(ConfigError::new("options", "must hold well-formed text, and no deep nesting")
                     .into())
             }
         }

@@ -8,8 +8,8 @@ use crate::{
     settings::{Settings, to_json},
 };
 use hooksill_core::{
-    Delivery, Error, Label, Passed, Plain, Reception, Sender, Verified, Verifier, fields::Mistake,
-    url::public_url,
+    Delivery, Error, Label, Passed, Plain, Reception, Sender, Verified, Verifier,
+    fields::ConfigError, url::public_url,
 };
 use serde::Serialize;
 use std::cell::RefCell;
@@ -224,7 +224,7 @@ pub fn with_request<T>(
 ) -> Result<T, Thrown> {
     SLOTS.with_borrow(|slots| {
         let slot = slots.get(slot).and_then(Option::as_ref);
-        let slot = slot.ok_or_else(|| Mistake::new("verifier", "was not prepared"))?;
+        let slot = slot.ok_or_else(|| ConfigError::new("verifier", "was not prepared"))?;
         Ok(input::with_delivery(length, &slot.headers, |delivery| {
             let url = delivery.url.map(|url| public_url(slot.url.as_deref(), url));
             run(slot, &Delivery { url: url.as_deref(), ..*delivery })

@@ -2,50 +2,78 @@
 
 use crate::{
     event::State,
-    host::{Result, SECOND, Sql},
+    host::{MAX_SQL_INTEGER, MINUTE, Result, Sql},
     ledger::{
-        journal::Journal,
-        progress::Track,
-        store::{Direction, exceptions},
+        state::DestinationCursor,
+        store::{
+            Direction,
+            exceptions::{self, Line},
+            log,
+        },
     },
 };
+
+const LATE_AFTER: i64 = 15 * MINUTE;
+/// Past this many events that a destination did not want, the time of the last is near enough.
+const MOST_PASSED_OVER: i64 = 1000;
 
 #[derive(Clone, Copy)]
 pub struct Backlog {
     pub events: i64,
-    /// When its oldest event arrived.
+    /// When the oldest event arrived.
     pub oldest_at: i64,
     /// The same, but a replay counts from when it was asked for.
     pub waiting_since: i64,
 }
 
 impl Backlog {
+    pub fn of(
+        sql: &impl Sql,
+        destination: &str,
+        cursor: &DestinationCursor,
+    ) -> Result<Option<Self>> {
+        if cursor.counts.waiting == 0 {
+            return Ok(None);
+        }
+        let first_retry = first_waiting(sql, Line { destination, is_replay: false })?;
+        let first_replay = first_waiting(sql, Line { destination, is_replay: true })?;
+        let first_live = least(first_retry, first_untried(sql, destination, cursor)?);
+
+        let arrival =
+            |sequence: Option<i64>| sequence.map_or(Ok(None), |it| log::received_from(sql, it));
+        let live_at = arrival(first_live)?;
+        let waiting_since = least(live_at, exceptions::first_replayed_at(sql, destination)?);
+        let oldest_at = least(live_at, arrival(first_replay)?);
+        Ok(oldest_at.zip(waiting_since).map(|(oldest_at, waiting_since)| Self {
+            events: cursor.counts.waiting,
+            oldest_at,
+            waiting_since,
+        }))
+    }
+
     pub fn late_from(&self) -> i64 {
-        self.waiting_since + 15 * 60 * SECOND
+        self.waiting_since + LATE_AFTER
     }
 }
 
-pub fn of(sql: &impl Sql, journal: &Journal, name: &str, track: &Track) -> Result<Option<Backlog>> {
-    if track.counts.waiting == 0 {
-        return Ok(None);
-    }
-    let log = journal.log(sql);
-    let first = |is_replay| -> Result<_> {
-        let (line, all) = ((name, State::Waiting, is_replay), 0..=journal.progress.head);
-        Ok(exceptions::sequences(sql, line, all, Direction::OldestFirst, 1)?.pop())
-    };
-    let (mut live, replay) = (Vec::from_iter(first(false)?), first(true)?);
-    if let Some(from) = track.first_owed() {
-        // Past this many events that it did not want, the time of the first is near enough.
-        let end = track.last.min(from + 1000);
-        let owed = log.owed(name, from..=end, 1)?.pop().map(|owed| owed.sequence);
-        live.extend(owed.or((end < track.last).then_some(end)));
-    }
-    let arrival = |sequence: Option<i64>| sequence.map_or(Ok(None), |at| log.received_from(at));
-    let live_at = arrival(live.into_iter().min())?;
-    let replayed_at = exceptions::first_replayed_at(sql, name)?;
-    let or_earlier = |other: Option<i64>| live_at.into_iter().chain(other).min();
-    let times = or_earlier(arrival(replay)?).zip(or_earlier(replayed_at));
-    let events = track.counts.waiting;
-    Ok(times.map(|(oldest_at, waiting_since)| Backlog { events, oldest_at, waiting_since }))
+fn first_waiting(sql: &impl Sql, line: Line) -> Result<Option<i64>> {
+    let all = 0..=MAX_SQL_INTEGER;
+    Ok(exceptions::sequences(sql, line, State::Waiting, all, Direction::OldestFirst, 1)?.pop())
+}
+
+fn first_untried(
+    sql: &impl Sql,
+    destination: &str,
+    cursor: &DestinationCursor,
+) -> Result<Option<i64>> {
+    let Some(from) = cursor.first_owed() else { return Ok(None) };
+    let end = cursor.last.min(from + MOST_PASSED_OVER);
+    Ok(match log::owed(sql, destination, from..=end, 1)?.pop() {
+        Some(owed) => Some(owed.sequence),
+        None => (end < cursor.last).then_some(end),
+    })
+}
+
+fn least(a: Option<i64>, b: Option<i64>) -> Option<i64> {
+    a.into_iter().chain(b).min()
 }

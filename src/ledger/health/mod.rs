@@ -3,8 +3,9 @@
 mod alerts;
 mod backlog;
 mod figures;
-mod kept;
+mod measures;
 mod problems;
+mod row;
 mod samples;
 mod watch;
 

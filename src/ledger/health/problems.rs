@@ -1,11 +1,10 @@
 //! The rule for each problem, and what to do about it. Nothing here reads storage.
 
-use super::backlog;
+use super::measures::{FREE_BYTES, Measures, PAID_BYTES};
 use crate::{
     host::{DAY, Fault, SECOND},
     ledger::{
-        progress::{Progress, Track},
-        setup::{Role, Setup},
+        state::{Cursors, DestinationCursor, Role, Settings},
         store::meta::LedgerState,
     },
     protocol::{Problem, ProblemCode, ProblemCode::*, Traffic},
@@ -14,41 +13,22 @@ use hooksill_config::{DEFAULT_DESTINATION, Dedupe, SetupError, Source, split_led
 use hooksill_core::timestamp::rfc3339;
 use std::collections::BTreeMap;
 
-/// What Cloudflare lets a ledger hold on each plan.
-const FREE_BYTES: u64 = 1_000_000_000;
-const PAID_BYTES: u64 = 10 * FREE_BYTES;
+/// Storage is filling from this share of its limit.
+const FILLING_PERCENT: u64 = 80;
+/// A message names this many tenants at most.
+const NAMED_TENANTS: usize = 10;
 
-pub struct Found {
+pub struct SourceProblem {
     pub source: String,
     pub problem: Problem,
 }
 
-/// What takes a read to learn.
-#[derive(Default)]
-pub struct Measures {
-    pub at: i64,
-    pub storage_bytes: u64,
-    /// By destination.
-    pub backlogs: BTreeMap<String, backlog::Backlog>,
-}
-
-impl Measures {
-    /// A busy ledger reuses them for a second, unless they may show a backlog that has just ended.
-    pub fn are_stale(&self, progress: &Progress, now: i64) -> bool {
-        let has_shrunk = |(name, backlog): (&String, &backlog::Backlog)| {
-            backlog.late_from() <= now
-                && progress.tracks.get(name).is_some_and(|to| to.counts.waiting < backlog.events)
-        };
-        (now - self.at).abs() >= SECOND || self.backlogs.iter().any(has_shrunk)
-    }
-}
-
 pub struct Evidence<'a> {
-    pub setup: &'a Setup,
-    pub mistake: Option<&'a SetupError>,
+    pub settings: &'a Settings,
+    pub setup_error: Option<&'a SetupError>,
     pub write_fault: Option<&'a Fault>,
     pub state: &'a LedgerState,
-    pub progress: &'a Progress,
+    pub cursors: &'a Cursors,
     pub traffic: &'a Traffic,
     pub measures: &'a Measures,
     /// Deliveries before this may not have been reported.
@@ -58,20 +38,14 @@ pub struct Evidence<'a> {
 
 #[derive(Default)]
 pub struct Findings {
-    pub found: Vec<Found>,
-    /// When one will begin or end, if nothing happens meanwhile.
+    pub found: Vec<SourceProblem>,
+    /// When a problem will begin or end, if nothing happens meanwhile.
     pub changes_at: Option<i64>,
 }
 
-/// A Worker cannot ask which plan it is on, but a ledger that has outgrown the Free one is not.
-pub fn storage_limit(source: Option<&Source>, bytes: u64) -> u64 {
-    let by_plan = if bytes > FREE_BYTES + FREE_BYTES / 10 { PAID_BYTES } else { FREE_BYTES };
-    source.and_then(|source| source.storage_limit_bytes).unwrap_or(by_plan)
-}
-
-/// The directory's: `failing` has each source whose ledger failed the cron, and why.
+/// The directory's findings: `failing` has each source whose ledger failed the cron, and why.
 pub fn of_others(failing: &BTreeMap<String, String>, now: i64) -> Findings {
-    let found = failing.iter().map(|(source, detail)| Found {
+    let found = failing.iter().map(|(source, detail)| SourceProblem {
         source: source.clone(),
         problem: Problem::no_answer(detail, now),
     });
@@ -79,21 +53,27 @@ pub fn of_others(failing: &BTreeMap<String, String>, now: i64) -> Findings {
 }
 
 pub fn find(evidence: Evidence) -> Findings {
-    let setup = evidence.setup;
-    let (name, source) = (&setup.name, setup.source.as_ref().ok());
-    let mut rules = Rules { of: evidence, name, source, findings: Findings::default() };
-    if setup.role == Role::Removed {
+    let settings = evidence.settings;
+    let mut rules = Rules {
+        of: evidence,
+        name: &settings.name,
+        source: settings.source.as_ref().ok(),
+        findings: Findings::default(),
+    };
+    if settings.role == Role::Removed {
         rules.removed_source();
         return rules.findings;
     }
-    if setup.role == Role::Current {
+    if settings.role == Role::Current {
         rules.set_up();
-        rules.deliveries();
+        rules.rejecting();
+        rules.unstored();
+        rules.write_fault();
         rules.silence();
         rules.feed();
     }
-    for (destination, track) in &rules.of.progress.tracks {
-        rules.destination(destination, track);
+    for (destination, cursor) in &rules.of.cursors.destinations {
+        rules.destination(destination, cursor);
     }
     rules.dead_events();
     rules.storage();
@@ -109,52 +89,62 @@ struct Rules<'a> {
 
 impl Rules<'_> {
     fn set_up(&mut self) {
-        if let Some(mistake) = self.of.mistake {
-            self.push(Problem::not_set_up(mistake, self.of.now));
+        if let Some(error) = self.of.setup_error {
+            self.push(Problem::not_set_up(error, self.of.now));
         }
     }
 
-    fn deliveries(&mut self) {
-        let (name, Evidence { traffic, progress, now, .. }) = (self.name, &self.of);
-        let (traffic, admitted_at, day_ago) = (*traffic, progress.accepted_at, now - DAY);
-        let after = |success: Option<i64>| success.max(admitted_at).unwrap_or(0).max(day_ago);
+    /// Failures count if they came after the last `success` or admission, and within a day.
+    fn failures_count_after(&self, success: Option<i64>) -> i64 {
+        success.max(self.of.cursors.accepted_at).unwrap_or(0).max(self.of.now - DAY)
+    }
 
-        let own = traffic.rejected.streak_after(after(traffic.answered_at));
-        let mut streaks = Vec::from_iter(own.map(|since| (since, None, &traffic.rejected.reason)));
-        streaks.extend(traffic.tenants.iter().filter_map(|(tenant, its)| {
-            let since = its.rejected.streak_after(its.answered_at.unwrap_or(0).max(day_ago))?;
-            Some((since, Some(tenant), &its.rejected.reason))
-        }));
-        if let Some(&(since, _, code)) = streaks.iter().min() {
-            let tenants: Vec<_> = streaks.iter().filter_map(|(_, tenant, _)| *tenant).collect();
-            let message =
-                format!("deliveries{} are being refused, the last with `{code}`", to(&tenants));
-            let fix = match code.as_str() {
-                "body_too_large" => "raise the source's `max_body_bytes`",
-                "message_too_large" => "remove `dedupe = \"kv\"`, so that large bodies are stored",
-                "headers_too_large" => "have the sender send fewer headers",
-                "timestamp_too_old" | "timestamp_too_new" => "check the source's `tolerance`",
-                "claim_mismatch" => "check the source's `endpoint_id` and `url`",
-                "key_unavailable" => "check that the sender's key server answers, and any API key",
-                _ => "check that the sender and this source have the same secret",
-            };
-            let fix = format!("{fix}; `hooksill status {name}` explains recent rejections");
-            self.add(Rejecting, message, fix, since);
-            self.changes_at(since + DAY);
+    fn rejecting(&mut self) {
+        let traffic = self.of.traffic;
+        let mut streaks = Vec::new();
+        let mut tenants = Vec::new();
+        let after = self.failures_count_after(traffic.answered_at);
+        if let Some(since) = traffic.rejected.streak_after(after) {
+            streaks.push((since, &traffic.rejected.reason));
         }
-        if let Some(since) = traffic.unstored.streak_after(after(traffic.stored_at)) {
-            let message = format!("authentic deliveries get 503: {}", traffic.unstored.reason);
-            if self.source.is_some_and(|source| source.dedupe == Dedupe::Kv) {
-                let fix = "check the queue and its daily limit; senders retry meanwhile";
-                self.add(DestinationDown, message, fix.into(), since);
-            } else {
-                self.push(Problem::ledger_failing(message, since));
+        for (name, tenant) in &traffic.tenants {
+            let after = tenant.answered_at.unwrap_or(0).max(self.of.now - DAY);
+            if let Some(since) = tenant.rejected.streak_after(after) {
+                streaks.push((since, &tenant.rejected.reason));
+                tenants.push(name);
             }
-            self.changes_at(since + DAY);
         }
-        if let Some(Fault(detail)) = self.of.write_fault
-            && self.findings.found.iter().all(|one| one.problem.code != LedgerFailing)
-        {
+        let Some((since, code)) = streaks.into_iter().min_by_key(|(since, _)| *since) else {
+            return;
+        };
+        let message =
+            format!("deliveries{} are being refused, the last with `{code}`", to(&tenants));
+        let fix = format!(
+            "{}; `hooksill status {}` explains recent rejections",
+            fix_for(code),
+            self.name
+        );
+        self.add(Rejecting, message, fix, since);
+        self.changes_at(since + DAY);
+    }
+
+    fn unstored(&mut self) {
+        let traffic = self.of.traffic;
+        let after = self.failures_count_after(traffic.stored_at);
+        let Some(since) = traffic.unstored.streak_after(after) else { return };
+        let message = format!("authentic deliveries get 503: {}", traffic.unstored.reason);
+        if self.source.is_some_and(|source| source.dedupe == Dedupe::Kv) {
+            let fix = "check the queue and its daily limit; senders retry meanwhile";
+            self.add(DestinationDown, message, fix.into(), since);
+        } else {
+            self.push(Problem::ledger_failing(message, since));
+        }
+        self.changes_at(since + DAY);
+    }
+
+    fn write_fault(&mut self) {
+        let is_told = self.findings.found.iter().any(|one| one.problem.code == LedgerFailing);
+        if !is_told && let Some(Fault(detail)) = self.of.write_fault {
             let message = format!("the ledger cannot write: {detail}");
             self.push(Problem::ledger_failing(message, self.of.now));
         }
@@ -162,7 +152,7 @@ impl Rules<'_> {
 
     fn silence(&mut self) {
         let Some(seconds) = self.source.and_then(|source| source.expect_every) else { return };
-        let last = self.of.traffic.answered_at.max(self.of.progress.accepted_at);
+        let last = self.of.traffic.answered_at.max(self.of.cursors.accepted_at);
         let last = last.unwrap_or(0).max(self.of.watched_since);
         let since = last + seconds as i64 * SECOND;
         if self.has_come(since) {
@@ -177,9 +167,9 @@ impl Rules<'_> {
     }
 
     fn feed(&mut self) {
-        let result = self.source.and_then(|source| source.feed.as_ref());
-        let result = result.and(self.of.state.feed.result.as_ref());
-        if let Some(error) = result.and_then(|result| result.error.as_ref()) {
+        let has_feed = self.source.is_some_and(|source| source.feed.is_some());
+        let error = self.of.state.feed.result.as_ref().and_then(|result| result.error.as_ref());
+        if has_feed && let Some(error) = error {
             let fix = format!(
                 "check `feed` and its API key, then run `hooksill reconcile {}`",
                 self.name
@@ -188,57 +178,71 @@ impl Rules<'_> {
         }
     }
 
-    fn destination(&mut self, destination: &str, track: &Track) {
-        let (name, now, waiting) = (self.name, self.of.now, track.counts.waiting);
-        let command = |verb: &str| format!("`hooksill {verb} {name} --destination {destination}`");
-        let mut found = Vec::new();
-        if self.source.is_some_and(|source| source.destination(destination).is_none()) {
-            found.extend((waiting > 0).then(|| {
-                let message = format!(
-                    "the destination `{destination}` was removed while owed {}",
-                    events(waiting)
-                );
-                let fix = format!("add it again to hand them on, or run {}", command("discard"));
-                Problem::new(Orphaned, message, fix, now)
-            }));
+    fn destination(&mut self, name: &str, cursor: &DestinationCursor) {
+        let is_removed = self.source.is_some_and(|source| source.destination(name).is_none());
+        let found = if is_removed {
+            vec![self.orphaned(name, cursor)]
         } else {
-            found.extend(track.is_down().then(|| {
-                let reason = track.pace.last_failure.as_deref().unwrap_or("its last tries failed");
-                let message = format!("the destination `{destination}` is down: {reason}");
-                let fix = format!(
-                    "bring it back, and what waits follows by itself; {} ends the back-off",
-                    command("resume")
-                );
-                Problem::new(DestinationDown, message, fix, now)
-            }));
-            let backlog = self.of.measures.backlogs.get(destination).filter(|_| waiting > 0);
-            if let Some(&backlog) = backlog
-                && self.has_come(backlog.late_from())
-            {
-                let message = format!(
-                    "the destination `{destination}` is owed {}, the oldest since {}",
-                    events(waiting),
-                    rfc3339(backlog.waiting_since)
-                );
-                let fix = if self.of.state.paused || track.paused {
-                    format!("it is paused; run {}", command("resume"))
-                } else {
-                    format!(
-                        "see why with `hooksill events {name} --state waiting`; mend the destination \
-                         or raise its `concurrency` or `rate`, or discard an event that it never takes"
-                    )
-                };
-                found.push(Problem::new(Backlog, message, fix, backlog.late_from()));
-            }
-        }
-        for problem in found {
-            let destination = (destination != DEFAULT_DESTINATION).then(|| destination.into());
+            vec![self.down(name, cursor), self.backlog(name, cursor)]
+        };
+        for problem in found.into_iter().flatten() {
+            let destination = (name != DEFAULT_DESTINATION).then(|| name.into());
             self.push(Problem { destination, ..problem });
         }
     }
 
+    fn orphaned(&self, destination: &str, cursor: &DestinationCursor) -> Option<Problem> {
+        if cursor.counts.waiting == 0 {
+            return None;
+        }
+        let owed = events(cursor.counts.waiting);
+        let message = format!("the destination `{destination}` was removed while owed {owed}");
+        let discard = self.command("discard", destination);
+        let fix = format!("add it again to hand them on, or run {discard}");
+        Some(Problem::new(Orphaned, message, fix, self.of.now))
+    }
+
+    fn down(&self, destination: &str, cursor: &DestinationCursor) -> Option<Problem> {
+        if !cursor.is_down() {
+            return None;
+        }
+        let reason = cursor.backoff.last_failure.as_deref().unwrap_or("its last tries failed");
+        let message = format!("the destination `{destination}` is down: {reason}");
+        let resume = self.command("resume", destination);
+        let fix =
+            format!("bring it back, and what waits follows by itself; {resume} ends the back-off");
+        Some(Problem::new(DestinationDown, message, fix, self.of.now))
+    }
+
+    fn backlog(&mut self, destination: &str, cursor: &DestinationCursor) -> Option<Problem> {
+        let backlog = self.of.measures.backlogs.get(destination)?;
+        if cursor.counts.waiting == 0 || !self.has_come(backlog.late_from()) {
+            return None;
+        }
+        let message = format!(
+            "the destination `{destination}` is owed {}, the oldest since {}",
+            events(cursor.counts.waiting),
+            rfc3339(backlog.waiting_since)
+        );
+        let fix = if self.of.state.paused || cursor.paused {
+            format!("it is paused; run {}", self.command("resume", destination))
+        } else {
+            format!(
+                "see why with `hooksill events {} --state waiting`; mend the destination or raise \
+                 its `concurrency` or `rate`, or discard an event that it never takes",
+                self.name
+            )
+        };
+        Some(Problem::new(Backlog, message, fix, backlog.late_from()))
+    }
+
+    fn command(&self, verb: &str, destination: &str) -> String {
+        format!("`hooksill {verb} {} --destination {destination}`", self.name)
+    }
+
     fn dead_events(&mut self) {
-        let (name, dead) = (self.name, self.of.progress.counts.dead);
+        let name = self.name;
+        let dead = self.of.cursors.counts.dead;
         if dead > 0 {
             let message = format!("{} ran out of retries", events(dead));
             let fix = format!(
@@ -251,9 +255,10 @@ impl Rules<'_> {
 
     fn storage(&mut self) {
         let bytes = self.of.measures.storage_bytes;
-        let limit = storage_limit(self.source, bytes);
-        if bytes > limit / 5 * 4 {
-            let (percent, megabytes) = (bytes * 100 / limit, limit as f64 / 1e6);
+        let limit = self.of.measures.storage_limit(self.source);
+        if bytes * 100 > limit * FILLING_PERCENT {
+            let percent = bytes * 100 / limit;
+            let megabytes = limit as f64 / 1e6;
             let message = format!("the ledger is at {percent}% of its {megabytes} MB");
             let mut fix =
                 "lower `keep_days`, or erase delivered events, before senders get 503".to_owned();
@@ -265,7 +270,8 @@ impl Rules<'_> {
     }
 
     fn removed_source(&mut self) {
-        let (name, counts) = (self.name, self.of.progress.counts);
+        let name = self.name;
+        let counts = self.of.cursors.counts;
         let states = [("dead", counts.dead), ("waiting", counts.waiting)];
         let discards = states.iter().filter(|(_, count)| *count > 0);
         let discards: Vec<_> = discards
@@ -290,7 +296,7 @@ impl Rules<'_> {
     }
 
     fn push(&mut self, problem: Problem) {
-        self.findings.found.push(Found { source: self.name.into(), problem });
+        self.findings.found.push(SourceProblem { source: self.name.into(), problem });
     }
 
     fn has_come(&mut self, time: i64) -> bool {
@@ -305,14 +311,26 @@ impl Rules<'_> {
     }
 }
 
+fn fix_for(refusal: &str) -> &'static str {
+    match refusal {
+        "body_too_large" => "raise the source's `max_body_bytes`",
+        "message_too_large" => "remove `dedupe = \"kv\"`, so that large bodies are stored",
+        "headers_too_large" => "have the sender send fewer headers",
+        "timestamp_too_old" | "timestamp_too_new" => "check the source's `tolerance`",
+        "claim_mismatch" => "check the source's `endpoint_id` and `url`",
+        "key_unavailable" => "check that the sender's key server answers, and any API key",
+        _ => "check that the sender and this source have the same secret",
+    }
+}
+
 fn to(tenants: &[&String]) -> String {
-    const NAMED: usize = 10;
-    let names: Vec<_> = tenants.iter().take(NAMED).map(|name| format!("`{name}`")).collect();
+    let names: Vec<_> =
+        tenants.iter().take(NAMED_TENANTS).map(|name| format!("`{name}`")).collect();
     match (tenants.len(), names.join(", ")) {
         (0, _) => String::new(),
         (1, name) => format!(" to the tenant {name}"),
-        (..=NAMED, names) => format!(" to the tenants {names}"),
-        (count, names) => format!(" to the tenants {names} and {} more", count - NAMED),
+        (..=NAMED_TENANTS, names) => format!(" to the tenants {names}"),
+        (count, names) => format!(" to the tenants {names} and {} more", count - NAMED_TENANTS),
     }
 }
 

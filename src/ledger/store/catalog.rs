@@ -1,4 +1,4 @@
-//! The types, ids and tenants in each full block of the log. It finds events as indexes would, for
+//! The types, ids and tenants in each full block of the log. The catalog finds events as indexes would, for
 //! one write in a block in place of three in every event.
 
 use super::values::{Direction, hash};
@@ -7,6 +7,8 @@ use hooksill_config::TypePattern;
 use std::{collections::BTreeSet, ops::RangeInclusive};
 
 pub const BLOCK: i64 = 256;
+/// A term leaves this much of a hash out. A block that is found by accident costs only a scan.
+const DROPPED_BITS: u32 = 16;
 
 /// What an event must have.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -20,17 +22,17 @@ pub fn sequences_in(block: i64) -> RangeInclusive<i64> {
     block * BLOCK..=block * BLOCK + BLOCK - 1
 }
 
-// Each term is a line. A block that is found by accident costs only a scan.
+// Each term is a line.
 fn type_term(kind: &str) -> String {
     format!("\nt{kind}")
 }
 
 fn id_term(id: &str) -> String {
-    format!("\ni{:x}", hash(id) >> 16)
+    format!("\ni{:x}", hash(id) >> DROPPED_BITS)
 }
 
 fn tenant_term(tenant: &str) -> String {
-    format!("\nn{:x}", hash(tenant) >> 16)
+    format!("\nn{:x}", hash(tenant) >> DROPPED_BITS)
 }
 
 pub fn put(sql: &impl Sql, block: i64) -> Result<()> {
@@ -53,8 +55,12 @@ pub fn find(
     Terms { kind, id, tenant }: Terms,
     direction: Direction,
 ) -> Result<Option<i64>> {
-    let kind =
-        kind.map(|kind| TypePattern(kind).prefix().map_or(type_term(kind) + "\n", type_term));
+    // A whole type ends with its line, and a prefix does not.
+    let kind = kind.map(|kind| match TypePattern(kind).prefix() {
+        Some(prefix) => type_term(prefix),
+        None => type_term(kind) + "\n",
+    });
+    // Every block has a line end, so that stands for "any".
     let term = |term: Option<String>| Cell::from(term.unwrap_or_else(|| "\n".into()));
     let select = format!(
         "SELECT block FROM catalog WHERE block BETWEEN ? AND ? AND instr(terms, ?) AND instr(terms, ?)

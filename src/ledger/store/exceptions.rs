@@ -30,6 +30,13 @@ pub struct Exception {
     pub attempts: Vec<Attempt>,
 }
 
+/// A destination's retries, or its replays. The two wait in lines of their own.
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    pub destination: &'a str,
+    pub is_replay: bool,
+}
+
 impl Exception {
     pub fn waiting(sequence: i64, destination: &str, ordering_key: Option<i64>, at: i64) -> Self {
         Self {
@@ -71,8 +78,11 @@ impl Exception {
 pub fn put(sql: &impl Sql, exception: &Exception) -> Result<bool> {
     let Exception { sequence, destination, ordering_key, attempts, .. } = exception;
     let is_waiting = exception.state == State::Waiting;
-    let other = ordering_key.map(|key| first_with_key(sql, destination, key, *sequence));
-    let other = other.transpose()?.flatten();
+    let other = match ordering_key {
+        Some(key) => first_with_key(sql, destination, *key, *sequence)?,
+        None => None,
+    };
+    let is_held = is_waiting && other.is_some_and(|other| other < *sequence);
     if let Some(other) = other {
         let update = "UPDATE exceptions SET is_held = ?1
             WHERE sequence = ?2 AND destination = ?3 AND is_held != ?1";
@@ -85,7 +95,7 @@ pub fn put(sql: &impl Sql, exception: &Exception) -> Result<bool> {
         exception.state.name().into(),
         exception.at.into(),
         (*ordering_key).into(),
-        (is_waiting && other.is_some_and(|other| other < *sequence)).into(),
+        is_held.into(),
         exception.is_replay().into(),
         exception.replayed_at.into(),
         exception.replay_key.as_deref().into(),
@@ -109,7 +119,7 @@ pub fn first_with_key(
     sql.value(select, &[destination.into(), key.into(), but.into()])
 }
 
-/// In the order of `sequences`' events.
+/// The exceptions of these events, oldest event first.
 pub fn of(sql: &impl Sql, sequences: &[i64]) -> Result<Vec<Exception>> {
     let select = format!("SELECT * FROM exceptions WHERE {IS_LISTED} ORDER BY sequence");
     sql.query(&select, &[json(sequences)?])?.into_iter().map(Exception::read).collect()
@@ -118,7 +128,7 @@ pub fn of(sql: &impl Sql, sequences: &[i64]) -> Result<Vec<Exception>> {
 /// Those that wait, are not held and are due by `time`, in the order of when they are due.
 pub fn in_line(
     sql: &impl Sql,
-    (destination, is_replay): (&str, bool),
+    Line { destination, is_replay }: Line,
     time: i64,
     direction: Direction,
     most: usize,
@@ -134,10 +144,11 @@ pub fn in_line(
     rows.into_iter().map(Exception::read).collect()
 }
 
-/// For any `state` but delivered.
+/// The events in a line that are in `state`, which may be any but delivered.
 pub fn sequences(
     sql: &impl Sql,
-    (destination, state, is_replay): (&str, State, bool),
+    Line { destination, is_replay }: Line,
+    state: State,
     range: RangeInclusive<i64>,
     direction: Direction,
     most: usize,

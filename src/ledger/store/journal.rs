@@ -1,13 +1,15 @@
-//! What was handed on, in records that many events share. Each row also holds the whole
-//! [`Progress`] as of its last write, so one write moves every cursor.
+//! What was handed on, in records that many events share. Each row also holds all of the cursors as
+//! of its last write, so one write moves every cursor.
 
 use super::values::{json, take_json};
 use crate::{
     host::{Result, Row, Sql},
-    ledger::progress::Progress,
     protocol::Attempt,
 };
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+/// Comes before every row.
+pub const NO_ROW: i64 = -1;
 
 /// The names of its fields are stored.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -33,24 +35,25 @@ impl JournalRow {
     }
 }
 
-pub fn put(sql: &impl Sql, row: &JournalRow, progress: &Progress) -> Result<()> {
+pub fn put(sql: &impl Sql, row: &JournalRow, cursors: &impl Serialize) -> Result<()> {
     let put = "INSERT INTO journal VALUES (?1, ?2, ?3, ?4)
         ON CONFLICT DO UPDATE SET at = ?2, record = ?3, progress = ?4";
-    sql.execute(put, &[row.id.into(), row.at.into(), json(&row.record)?, json(progress)?])
+    sql.execute(put, &[row.id.into(), row.at.into(), json(&row.record)?, json(cursors)?])
 }
 
-pub fn last(sql: &impl Sql) -> Result<Option<(JournalRow, Progress)>> {
-    with_progress(sql.row("SELECT * FROM journal ORDER BY id DESC LIMIT 1", &[])?)
+/// The last row, with its cursors.
+pub fn last<C: DeserializeOwned>(sql: &impl Sql) -> Result<Option<(JournalRow, C)>> {
+    sql.row("SELECT * FROM journal ORDER BY id DESC LIMIT 1", &[])?.map(with_cursors).transpose()
 }
 
-/// The first row from `id` on.
-pub fn from(sql: &impl Sql, id: i64) -> Result<Option<(JournalRow, Progress)>> {
-    with_progress(sql.row("SELECT * FROM journal WHERE id >= ? ORDER BY id LIMIT 1", &[id.into()])?)
+/// The first row from `id` on, with its cursors.
+pub fn first_from<C: DeserializeOwned>(sql: &impl Sql, id: i64) -> Result<Option<(JournalRow, C)>> {
+    let select = "SELECT * FROM journal WHERE id >= ? ORDER BY id LIMIT 1";
+    sql.row(select, &[id.into()])?.map(with_cursors).transpose()
 }
 
-fn with_progress(row: Option<Row>) -> Result<Option<(JournalRow, Progress)>> {
-    row.map(|mut row| Ok((JournalRow::read(&mut row)?, take_json(&mut row, "progress")?)))
-        .transpose()
+fn with_cursors<C: DeserializeOwned>(mut row: Row) -> Result<(JournalRow, C)> {
+    Ok((JournalRow::read(&mut row)?, take_json(&mut row, "progress")?))
 }
 
 /// The first row after `id`, if it last grew by `time`.

@@ -13,8 +13,8 @@ use hooksill_config::TypePattern;
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
-const COLUMNS: &str = "sequence, key, tenant, id, type, received_at, origin, size, token, stale, \
-    routes, has_body";
+const COLUMNS: &str =
+    "sequence, key, tenant, id, type, received_at, origin, size, token, stale, routes, has_body";
 
 /// The destinations that an event is owed to, each with the hash of any ordering key.
 pub type Routes = BTreeMap<String, Option<i64>>;
@@ -39,6 +39,7 @@ pub struct Arrival {
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Owed {
     pub sequence: i64,
+    /// The hash of its ordering key.
     pub key: Option<i64>,
 }
 
@@ -49,163 +50,154 @@ pub enum Headers {
     Without,
 }
 
-pub struct Log<'a, S> {
-    pub sql: &'a S,
+/// The event with this dedupe key.
+pub fn sequence_of(sql: &impl Sql, key: &str) -> Result<Option<i64>> {
+    sql.value("SELECT sequence FROM log WHERE key = ?", &[key.into()])
 }
 
-impl<S: Sql> Log<'_, S> {
-    pub fn has_key(&self, key: &str) -> Result<bool> {
-        Ok(self.sequence_of(key)?.is_some())
-    }
+/// `newest` is the event's version, if it is the newest of its object.
+pub fn append(
+    sql: &impl Sql,
+    arrival: &Arrival,
+    event: &StoredEvent,
+    newest: Option<Version>,
+    body: &[u8],
+) -> Result<()> {
+    let metadata = &event.metadata;
+    let is_inline = body.len() <= PART_BYTES;
+    let cells = [
+        arrival.sequence.into(),
+        metadata.key.as_str().into(),
+        metadata.tenant.as_deref().into(),
+        metadata.id.as_deref().into(),
+        metadata.kind.as_deref().into(),
+        arrival.received_at.into(),
+        arrival.first_of_hour.into(),
+        metadata.origin.name().into(),
+        body.len().into(),
+        event.token.as_str().into(),
+        event.stale.into(),
+        json(&arrival.routes)?,
+        newest.as_ref().map(|version| object_hash(&version.object)).into(),
+        newest.as_ref().and_then(|version| version.time).into(),
+        newest.as_ref().and_then(|version| version.sequence).into(),
+        json(&metadata.headers)?,
+        if is_inline { Cell::Blob(body.into()) } else { Cell::Null },
+    ];
+    let insert = "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, ?, ?)";
+    sql.execute(insert, &cells)?;
+    if is_inline { Ok(()) } else { bodies::insert(sql, arrival.sequence, body) }
+}
 
-    pub fn sequence_of(&self, key: &str) -> Result<Option<i64>> {
-        self.sql.value("SELECT sequence FROM log WHERE key = ?", &[key.into()])
-    }
+pub fn newest_version(sql: &impl Sql, object: &str) -> Result<Option<Version>> {
+    let select = "SELECT object_time, object_sequence FROM log
+        WHERE object = ? ORDER BY sequence DESC LIMIT 1";
+    let Some(mut row) = sql.row(select, &[object_hash(object).into()])? else { return Ok(None) };
+    Ok(Some(Version {
+        object: object.into(),
+        time: row.take("object_time")?,
+        sequence: row.take("object_sequence")?,
+    }))
+}
 
-    /// `newest` is the event's version, if it is the newest of its object.
-    pub fn append(
-        &self,
-        arrival: &Arrival,
-        event: &StoredEvent,
-        newest: Option<Version>,
-        body: &[u8],
-    ) -> Result<()> {
-        let (metadata, is_inline) = (&event.metadata, body.len() <= PART_BYTES);
-        let cells = [
-            arrival.sequence.into(),
-            metadata.key.as_str().into(),
-            metadata.tenant.as_deref().into(),
-            metadata.id.as_deref().into(),
-            metadata.kind.as_deref().into(),
-            arrival.received_at.into(),
-            arrival.first_of_hour.into(),
-            metadata.origin.name().into(),
-            body.len().into(),
-            event.token.as_str().into(),
-            event.stale.into(),
-            json(&arrival.routes)?,
-            newest.as_ref().map(|version| object_hash(&version.object)).into(),
-            newest.as_ref().and_then(|version| version.time).into(),
-            newest.as_ref().and_then(|version| version.sequence).into(),
-            json(&metadata.headers)?,
-            if is_inline { Cell::Blob(body.into()) } else { Cell::Null },
-        ];
-        let insert =
-            "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, ?, ?)";
-        self.sql.execute(insert, &cells)?;
-        if is_inline { Ok(()) } else { bodies::insert(self.sql, arrival.sequence, body) }
-    }
+/// Those of `sequences` that are still there, in order.
+pub fn rows(sql: &impl Sql, sequences: &[i64], headers: Headers) -> Result<Vec<LogRow>> {
+    let select = select(headers) + &format!(" WHERE {IS_LISTED} ORDER BY sequence");
+    sql.query(&select, &[json(sequences)?])?.into_iter().map(LogRow::read).collect()
+}
 
-    pub fn newest_version(&self, object: &str) -> Result<Option<Version>> {
-        let select = "SELECT object_time AS time, object_sequence AS sequence FROM log
-            WHERE object = ? ORDER BY log.sequence DESC LIMIT 1";
-        let row = self.sql.row(select, &[object_hash(object).into()])?;
-        let Some(mut row) = row else { return Ok(None) };
-        Ok(Some(Version {
-            object: object.into(),
-            time: row.take("time")?,
-            sequence: row.take("sequence")?,
-        }))
-    }
-
-    /// Those of `sequences` that are still there, in order.
-    pub fn rows(&self, sequences: &[i64], headers: Headers) -> Result<Vec<LogRow>> {
-        let select = select(headers) + &format!(" WHERE {IS_LISTED} ORDER BY sequence");
-        self.sql.query(&select, &[json(sequences)?])?.into_iter().map(LogRow::read).collect()
-    }
-
-    pub fn scan(
-        &self,
-        range: RangeInclusive<i64>,
-        Terms { kind, id, tenant }: Terms,
-        direction: Direction,
-        most: usize,
-    ) -> Result<Vec<LogRow>> {
-        let mut select = select(Headers::Without);
-        select += " WHERE sequence BETWEEN ? AND ?";
-        let mut cells: Vec<Cell> = vec![(*range.start()).into(), (*range.end()).into()];
-        let kind = kind.map(|kind| match TypePattern(kind).prefix() {
+pub fn scan(
+    sql: &impl Sql,
+    range: RangeInclusive<i64>,
+    terms: Terms,
+    direction: Direction,
+    most: usize,
+) -> Result<Vec<LogRow>> {
+    let mut select = select(Headers::Without) + " WHERE sequence BETWEEN ? AND ?";
+    let mut cells: Vec<Cell> = vec![(*range.start()).into(), (*range.end()).into()];
+    let conditions = [
+        terms.kind.map(|kind| match TypePattern(kind).prefix() {
             Some(start) => (" AND instr(type, ?) = 1", start),
             None => (" AND type = ?", kind),
-        });
-        let (id, tenant) =
-            (id.map(|id| (" AND id = ?", id)), tenant.map(|it| (" AND tenant = ?", it)));
-        for (condition, value) in [kind, id, tenant].into_iter().flatten() {
-            select += condition;
-            cells.push(value.into());
-        }
-        select += &format!(" ORDER BY sequence {} LIMIT {most}", direction.sql());
-        self.sql.query(&select, &cells)?.into_iter().map(LogRow::read).collect()
+        }),
+        terms.id.map(|id| (" AND id = ?", id)),
+        terms.tenant.map(|tenant| (" AND tenant = ?", tenant)),
+    ];
+    for (condition, value) in conditions.into_iter().flatten() {
+        select += condition;
+        cells.push(value.into());
     }
+    select += &format!(" ORDER BY sequence {} LIMIT {most}", direction.sql());
+    sql.query(&select, &cells)?.into_iter().map(LogRow::read).collect()
+}
 
-    /// The events in `range` that a destination is owed and has no exception for.
-    pub fn owed(
-        &self,
-        destination: &str,
-        range: RangeInclusive<i64>,
-        most: usize,
-    ) -> Result<Vec<Owed>> {
-        let select = "SELECT sequence, json_extract(routes, ?1) AS key FROM log
-            WHERE sequence BETWEEN ?2 AND ?3 AND json_type(routes, ?1) IS NOT NULL AND NOT EXISTS
-                (SELECT 1 FROM exceptions WHERE sequence = log.sequence AND destination = ?4)
-            ORDER BY sequence LIMIT ?5";
-        let (path, (first, last)) = (format!("$.\"{destination}\""), range.into_inner());
-        let cells = [path.into(), first.into(), last.into(), destination.into(), most.into()];
-        let read =
-            |mut row: Row| Ok(Owed { sequence: row.take("sequence")?, key: row.take("key")? });
-        self.sql.query(select, &cells)?.into_iter().map(read).collect()
-    }
+/// The events in `range` that a destination is owed and has no exception for.
+pub fn owed(
+    sql: &impl Sql,
+    destination: &str,
+    range: RangeInclusive<i64>,
+    most: usize,
+) -> Result<Vec<Owed>> {
+    let select = "SELECT sequence, json_extract(routes, ?1) AS key FROM log
+        WHERE sequence BETWEEN ?2 AND ?3 AND json_type(routes, ?1) IS NOT NULL AND NOT EXISTS
+            (SELECT 1 FROM exceptions WHERE sequence = log.sequence AND destination = ?4)
+        ORDER BY sequence LIMIT ?5";
+    let path = format!("$.\"{destination}\"");
+    let (first, last) = range.into_inner();
+    let cells = [path.into(), first.into(), last.into(), destination.into(), most.into()];
+    let read = |mut row: Row| Ok(Owed { sequence: row.take("sequence")?, key: row.take("key")? });
+    sql.query(select, &cells)?.into_iter().map(read).collect()
+}
 
-    pub fn arrivals(&self, range: RangeInclusive<i64>) -> Result<Vec<Arrival>> {
-        let select = "SELECT sequence, received_at, first_of_hour, origin, routes FROM log
-            WHERE sequence BETWEEN ? AND ? ORDER BY sequence";
-        let read = |mut row: Row| {
-            Ok(Arrival {
-                sequence: row.take("sequence")?,
-                received_at: row.take("received_at")?,
-                first_of_hour: row.take("first_of_hour")?,
-                origin: row.take("origin")?,
-                routes: take_json(&mut row, "routes")?,
-            })
-        };
-        let bounds = [(*range.start()).into(), (*range.end()).into()];
-        self.sql.query(select, &bounds)?.into_iter().map(read).collect()
-    }
+pub fn arrivals(sql: &impl Sql, range: RangeInclusive<i64>) -> Result<Vec<Arrival>> {
+    let select = "SELECT sequence, received_at, first_of_hour, origin, routes FROM log
+        WHERE sequence BETWEEN ? AND ? ORDER BY sequence";
+    let read = |mut row: Row| {
+        Ok(Arrival {
+            sequence: row.take("sequence")?,
+            received_at: row.take("received_at")?,
+            first_of_hour: row.take("first_of_hour")?,
+            origin: row.take("origin")?,
+            routes: take_json(&mut row, "routes")?,
+        })
+    };
+    let bounds = [(*range.start()).into(), (*range.end()).into()];
+    sql.query(select, &bounds)?.into_iter().map(read).collect()
+}
 
-    /// When the first event from `sequence` on arrived.
-    pub fn received_from(&self, sequence: i64) -> Result<Option<i64>> {
-        let select = "SELECT received_at FROM log WHERE sequence >= ? ORDER BY sequence LIMIT 1";
-        self.sql.value(select, &[sequence.into()])
-    }
+/// When the first event from `sequence` on arrived.
+pub fn received_from(sql: &impl Sql, sequence: i64) -> Result<Option<i64>> {
+    let select = "SELECT received_at FROM log WHERE sequence >= ? ORDER BY sequence LIMIT 1";
+    sql.value(select, &[sequence.into()])
+}
 
-    pub fn body(&self, event: &StoredEvent) -> Result<Vec<u8>> {
-        let body = if event.size > PART_BYTES {
-            bodies::read(self.sql, event.sequence, event.size)?
-        } else {
-            let select = "SELECT body FROM log WHERE sequence = ?";
-            self.sql.value(select, &[event.sequence.into()])?.unwrap_or_default()
-        };
-        if body.len() != event.size {
-            return Err(Fault(format!("the body of event {} is incomplete", event.sequence)));
-        }
-        Ok(body)
+pub fn body(sql: &impl Sql, event: &StoredEvent) -> Result<Vec<u8>> {
+    let body = if event.size > PART_BYTES {
+        bodies::read(sql, event.sequence, event.size)?
+    } else {
+        let select = "SELECT body FROM log WHERE sequence = ?";
+        sql.value(select, &[event.sequence.into()])?.unwrap_or_default()
+    };
+    if body.len() != event.size {
+        return Err(Fault(format!("the body of event {} is incomplete", event.sequence)));
     }
+    Ok(body)
+}
 
-    /// Drops all that the sender wrote, but for the id and the type.
-    pub fn drop_bodies(&self, events: &[&StoredEvent]) -> Result<()> {
-        for event in events.iter().filter(|event| event.size > PART_BYTES) {
-            bodies::delete(self.sql, event.sequence)?;
-        }
-        let sequences: Vec<_> = events.iter().map(|event| event.sequence).collect();
-        let update =
-            format!("UPDATE log SET has_body = 0, headers = '{{}}', body = NULL WHERE {IS_LISTED}");
-        self.sql.execute(&update, &[json(&sequences)?])
+/// Drops all that the sender wrote, but for the id and the type.
+pub fn drop_bodies(sql: &impl Sql, events: &[&StoredEvent]) -> Result<()> {
+    for event in events.iter().filter(|event| event.size > PART_BYTES) {
+        bodies::delete(sql, event.sequence)?;
     }
+    let sequences: Vec<_> = events.iter().map(|event| event.sequence).collect();
+    let update =
+        format!("UPDATE log SET has_body = 0, headers = '{{}}', body = NULL WHERE {IS_LISTED}");
+    sql.execute(&update, &[json(&sequences)?])
+}
 
-    /// For events that have dropped their bodies.
-    pub fn delete(&self, sequences: &[i64]) -> Result<()> {
-        self.sql.execute(&format!("DELETE FROM log WHERE {IS_LISTED}"), &[json(sequences)?])
-    }
+/// Deletes events that have dropped their bodies.
+pub fn delete(sql: &impl Sql, sequences: &[i64]) -> Result<()> {
+    sql.execute(&format!("DELETE FROM log WHERE {IS_LISTED}"), &[json(sequences)?])
 }
 
 fn select(headers: Headers) -> String {

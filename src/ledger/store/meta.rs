@@ -16,9 +16,9 @@ pub struct LedgerState {
     /// The ledger's name, since an alarm does not say which it woke.
     pub source: Option<String>,
     pub paused: bool,
-    /// Whether the directory has its name.
+    /// Whether the directory has this ledger's name.
     pub is_listed: bool,
-    /// Its source's, for when that has been removed.
+    /// The source's retention, for when the source has been removed.
     pub retention: Retention,
     /// When the cron last came, to within a day.
     pub cron_at: i64,
@@ -31,7 +31,7 @@ pub struct FeedState {
     /// Every event before this is stored. It starts at the time when the source began.
     pub checkpoint: i64,
     pub due_at: i64,
-    /// Of the last run.
+    /// The result of the last run.
     pub result: Option<FeedResult>,
     pub pass: Option<FeedPass>,
     /// Whether the source has been handing events on without its ledger.
@@ -45,9 +45,15 @@ pub struct FeedPass {
     pub until: i64,
     pub cursor: Option<String>,
     pub pages: u32,
-    /// Renewed at each power of two, so that a loop of any length comes back to it.
+    /// A cursor that is renewed at each power of two, so that a loop of any length comes back to it.
     #[serde(rename = "landmark")]
     pub earlier_cursor: Option<String>,
+}
+
+impl FeedPass {
+    pub fn new(since: i64, until: i64) -> Self {
+        Self { since, until, cursor: None, pages: 0, earlier_cursor: None }
+    }
 }
 
 impl LedgerState {

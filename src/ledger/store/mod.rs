@@ -13,4 +13,4 @@ pub mod rejections;
 mod schema;
 mod values;
 
-pub use values::{Direction, hash};
+pub use values::{Direction, bisect, hash};

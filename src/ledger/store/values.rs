@@ -6,6 +6,12 @@ use crate::{
 };
 use serde::{Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha256};
+use std::ops::Range;
+
+/// JavaScript's numbers can carry this many.
+const HASH_BYTES: usize = 6;
+/// Too many to collide, which would mark the wrong event stale.
+const OBJECT_HASH_BYTES: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -19,15 +25,24 @@ impl Direction {
     }
 }
 
-/// Stands for an ordering key or an id, where two that collide do no harm. It is stored, so it must
-/// never change, and it has 48 bits, which JavaScript's numbers can carry.
+/// Stands for an ordering key or an id, where two that collide do no harm. Hashes are stored, so
+/// this must never change.
 pub fn hash(text: &str) -> i64 {
-    Sha256::digest(text).iter().take(6).fold(0, |hash, &byte| hash << 8 | i64::from(byte))
+    let digest = Sha256::digest(text);
+    digest[..HASH_BYTES].iter().fold(0, |hash, &byte| hash << u8::BITS | i64::from(byte))
 }
 
-/// Too long to collide, which would mark the wrong event stale.
 pub(super) fn object_hash(object: &str) -> String {
-    hex::encode(&Sha256::digest(object)[..16])
+    hex::encode(&Sha256::digest(object)[..OBJECT_HASH_BYTES])
+}
+
+/// The first number in `range` from which `is_past` holds, or else the range's end.
+pub fn bisect(mut range: Range<i64>, is_past: impl Fn(i64) -> Result<bool>) -> Result<i64> {
+    while !range.is_empty() {
+        let middle = range.start.midpoint(range.end - 1);
+        range = if is_past(middle)? { range.start..middle } else { middle + 1..range.end };
+    }
+    Ok(range.start)
 }
 
 pub(super) fn json(value: &(impl Serialize + ?Sized)) -> Result<Cell<'static>> {

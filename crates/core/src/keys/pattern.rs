@@ -3,7 +3,7 @@
 
 use crate::{
     Delivery, Error,
-    fields::{self, Mistake},
+    fields::{self, ConfigError},
     scheme::place::{Place, Token},
 };
 use serde_json::Value;
@@ -22,7 +22,10 @@ impl AllowedUrl {
         let (place, fields) = Place::describe_with(value, token, &["allow"])?;
         let allow = fields.list("allow", |pattern| https(pattern.as_str().unwrap_or("")))?;
         if allow.is_empty() {
-            return Err(Mistake::new("allow", "is needed, such as \"https://example.com/keys/*\""));
+            return Err(ConfigError::new(
+                "allow",
+                "is needed, such as \"https://example.com/keys/*\"",
+            ));
         }
         Ok(Self { place, allow })
     }
@@ -49,7 +52,9 @@ pub(crate) fn https(text: &str) -> fields::Result<String> {
         Some(host) if !host.ends_with('*') && text.matches('*').count() <= 2 => {
             Ok(text.trim().into())
         }
-        _ => Err(Mistake::new("", "must be https:// with a host and a path, and two * at most")),
+        _ => {
+            Err(ConfigError::new("", "must be https:// with a host and a path, and two * at most"))
+        }
     }
 }
 

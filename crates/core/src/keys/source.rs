@@ -3,7 +3,7 @@
 use super::pattern::{self, AllowedUrl};
 use crate::{
     Delivery, Error,
-    fields::{self, Fields, Mistake},
+    fields::{self, ConfigError, Fields},
     json::Pointer,
     scheme::{
         encoding::Encoding,
@@ -70,8 +70,9 @@ impl KeySource {
             None => AllowedUrl::describe(url, token).map(Address::InRequest),
         })?;
         let source = Self {
-            url: url
-                .ok_or_else(|| Mistake::new("url", "is needed: a URL, or a place with `allow`"))?,
+            url: url.ok_or_else(|| {
+                ConfigError::new("url", "is needed: a URL, or a place with `allow`")
+            })?,
             id: fields.nested("id", |id| Place::describe(id, token))?,
             body: fields.text("body")?.map(String::from),
             oauth: fields.nested("oauth", |oauth| {
@@ -86,7 +87,7 @@ impl KeySource {
             retired: fields.nested("retired", Pointer::describe)?,
         };
         if source.needs_api_key() && matches!(source.url, Address::InRequest(_)) {
-            return Err(Mistake::new("url", "must be fixed, since the API key is sent there"));
+            return Err(ConfigError::new("url", "must be fixed, since the API key is sent there"));
         }
         Ok(source)
     }
@@ -116,7 +117,7 @@ impl KeySource {
             Address::InRequest(url) => url.read(delivery)?,
             Address::Fixed(url) if url.contains("{endpoint_id}") => {
                 let unfit =
-                    || Mistake::new("endpoint_id", "must be letters, digits, - and _ alone");
+                    || ConfigError::new("endpoint_id", "must be letters, digits, - and _ alone");
                 url.replace("{endpoint_id}", endpoint_id.filter(is_word).ok_or_else(unfit)?)
             }
             Address::Fixed(url) => url.clone(),

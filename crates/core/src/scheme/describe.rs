@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     crypto::{algorithm::Algorithm, ecdsa::Curve, hash::Hash},
-    fields::{self, Fields, Mistake},
+    fields::{self, ConfigError, Fields},
     json::Pointer,
 };
 use serde_json::Value;
@@ -51,7 +51,7 @@ pub(crate) fn keys() -> Vec<&'static str> {
 }
 
 pub(crate) fn scheme(fields: Fields) -> fields::Result<Scheme> {
-    let needed = |key, example| Mistake::new(key, format!("is needed, such as {example}"));
+    let needed = |key, example| ConfigError::new(key, format!("is needed, such as {example}"));
     let (place, separator) = fields
         .nested("signature", |value| {
             let (place, fields) = Place::describe_with(value, None, &["separator"])?;
@@ -126,7 +126,7 @@ fn listed(value: &Value, token: Token, time: Option<&Place>) -> fields::Result<L
     let each = fields.text("each")?.filter(|each| each.contains("{value}"));
     Ok(Listed {
         names,
-        each: each.ok_or_else(|| Mistake::new("each", "is needed, with {value} in it"))?.into(),
+        each: each.ok_or_else(|| ConfigError::new("each", "is needed, with {value} in it"))?.into(),
         joint: fields.text("joint")?.unwrap_or("").into(),
         needed: time.and_then(|time| time.header_names().first().cloned()),
     })
@@ -168,7 +168,7 @@ fn check(scheme: &Scheme, body_signed: bool) -> fields::Result<()> {
     } else {
         return Ok(());
     };
-    Err(Mistake::new(key, problem))
+    Err(ConfigError::new(key, problem))
 }
 
 /// A feature of the crate that the scheme needs, and that this build lacks.

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Delivery,
-    fields::{self, Fields, Mistake},
+    fields::{self, ConfigError, Fields},
     json::Pointer,
     limits,
 };
@@ -60,7 +60,8 @@ impl Labels {
             kind_else: fields.list("type_else", place)?,
             kind_when: fields.list("type_when", |value| {
                 let fields = Fields::open(value, &["when", "unless", "type"])?;
-                let kind = fields.text("type")?.ok_or_else(|| Mistake::new("type", "is needed"))?;
+                let kind =
+                    fields.text("type")?.ok_or_else(|| ConfigError::new("type", "is needed"))?;
                 Ok((Condition::describe(fields, token)?, kind.into()))
             })?,
             dedupe: fields.choice("dedupe", &ways)?.unwrap_or(Dedupe::Id),

@@ -4,7 +4,7 @@ use super::{filter::Filter, form, place::Place};
 use crate::{
     Delivery, Error,
     crypto::hash::{Content, Hash},
-    fields::Mistake,
+    fields::ConfigError,
     json::{self, Pointer},
     limits,
     url::Url,
@@ -117,8 +117,8 @@ impl Listed {
     }
 }
 
-pub(super) fn needed<'a>(key: &str, value: Option<&'a str>) -> Result<&'a str, Mistake> {
-    value.ok_or_else(|| Mistake::new(key, "is needed, because this sender signs it"))
+pub(super) fn needed<'a>(key: &str, value: Option<&'a str>) -> Result<&'a str, ConfigError> {
+    value.ok_or_else(|| ConfigError::new(key, "is needed, because this sender signs it"))
 }
 
 fn filtered<'a>(

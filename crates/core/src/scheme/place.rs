@@ -4,7 +4,7 @@
 use super::{form, step::Step};
 use crate::{
     Delivery, Error,
-    fields::{self, Fields, Mistake, header_name},
+    fields::{self, ConfigError, Fields, header_name},
     json::Pointer,
     limits,
 };
@@ -50,7 +50,7 @@ impl Place {
         let fields = Fields::open(value, &[&KINDS[..], &STEPS, extra].concat())?;
         if KINDS.iter().filter(|kind| fields.get(kind).is_some()).count() != 1 {
             let fix = "must name one place, such as { header = \"x-id\" } or { body = \"/id\" }";
-            return Err(Mistake::new("", fix));
+            return Err(ConfigError::new("", fix));
         }
         let names =
             fields.list("header", |name| header_names(name.as_str().unwrap_or("")))?.concat();
@@ -58,12 +58,12 @@ impl Place {
         let json = |key| fields.list(key, Pointer::describe).map(Step::Json);
         let in_token = |key, part: fn(&Self) -> Self| match token {
             Some(token) => Ok(part(token).then(Step::Base64Url).then(json(key)?)),
-            None => Err(Mistake::new(key, "is part of a JWS; set `format`")),
+            None => Err(ConfigError::new(key, "is part of a JWS; set `format`")),
         };
         let place = if !names.is_empty() {
             Self::Header { names, prefix }
         } else if !prefix.is_empty() {
-            return Err(Mistake::new("prefix", "goes with `header` only; remove it"));
+            return Err(ConfigError::new("prefix", "goes with `header` only; remove it"));
         } else if let Some(pointer) = fields.nested("body", Pointer::describe)? {
             if pointer.0.is_empty() { Self::Text } else { Self::Body(pointer) }
         } else if let Some(name) = fields.text("query")? {
@@ -77,7 +77,7 @@ impl Place {
         } else if fields.get("protected").is_some() {
             in_token("protected", Self::jws_header)?
         } else {
-            return Err(Mistake::new("header", "must name a header"));
+            return Err(ConfigError::new("header", "must name a header"));
         };
         let steps = [
             fields.choice("decode", &[("base64", ())])?.map(|()| Step::Base64),

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Delivery, Error,
-    fields::{self, Mistake},
+    fields::{self, ConfigError},
 };
 use serde_json::Value;
 
@@ -26,7 +26,7 @@ impl Requirement {
         let (place, fields) = Place::describe_with(value, token, &["equals"])?;
         let read = |value: &Value| Ok((Template::parse(&as_text(value), names)?, value.clone()));
         let (equals, spelled): (_, Vec<_>) = fields.list("equals", read)?.into_iter().unzip();
-        let needed = || Mistake::new("equals", "is needed, such as \"{endpoint_id}\"");
+        let needed = || ConfigError::new("equals", "is needed, such as \"{endpoint_id}\"");
         Ok(Self { place, equals, spelled: spelled.into_iter().next().ok_or_else(needed)? })
     }
 

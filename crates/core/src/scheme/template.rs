@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Delivery, Error,
     crypto::hash::Content,
-    fields::{self, Mistake},
+    fields::{self, ConfigError},
     json::Pointer,
     limits, url,
 };
@@ -39,7 +39,7 @@ impl Template {
             let literal = match piece.split_once('}') {
                 _ if index == 0 => piece,
                 _ if index > limits::LIST_ENTRIES => {
-                    return Err(Mistake::new("", "may have 100 placeholders"));
+                    return Err(ConfigError::new("", "may have 100 placeholders"));
                 }
                 Some((name, literal)) => {
                     template.time =
@@ -47,7 +47,7 @@ impl Template {
                     template.parts.push(filtered(name, names)?);
                     literal
                 }
-                None => return Err(Mistake::new("", "has a { with no }")),
+                None => return Err(ConfigError::new("", "has a { with no }")),
             };
             template.parts.extend((!literal.is_empty()).then(|| Part::Literal(literal.into())));
         }
@@ -117,7 +117,7 @@ fn filtered(text: &str, names: &Names) -> fields::Result<Part> {
         Some(&(_, filter)) => Ok(filter),
         None => {
             let known = Filter::NAMED.map(|(name, _)| name).join(", ");
-            Err(Mistake::new("", format!("has no filter |{name}; use {known}")))
+            Err(ConfigError::new("", format!("has no filter |{name}; use {known}")))
         }
     };
     let filters = filters.split('|').take(limits::LIST_ENTRIES).map(filter);
@@ -125,7 +125,8 @@ fn filtered(text: &str, names: &Names) -> fields::Result<Part> {
 }
 
 fn placeholder(name: &str, names: &Names) -> fields::Result<Part> {
-    let unset = || Mistake::new("", format!("uses {{{name}}}, so set `{name}` to say where it is"));
+    let unset =
+        || ConfigError::new("", format!("uses {{{name}}}, so set `{name}` to say where it is"));
     if let Some((_, place)) = names.places.iter().find(|(known, _)| *known == name) {
         return place.cloned().map(Part::Value).ok_or_else(unset);
     }
@@ -148,7 +149,10 @@ fn placeholder(name: &str, names: &Names) -> fields::Result<Part> {
         _ => {
             let known = "{body}, {id}, {timestamp}, {method}, {url}, {endpoint_id}, {header:name}, \
                 {body:/pointer} or another that the docs list";
-            return Err(Mistake::new("", format!("has no placeholder {{{name}}}; use {known}")));
+            return Err(ConfigError::new(
+                "",
+                format!("has no placeholder {{{name}}}; use {known}"),
+            ));
         }
     })
 }

@@ -1,7 +1,7 @@
 //! A request that is being put together: the other way round from reading a place.
 
 use super::{form, place::Place, step::as_text};
-use crate::{Delivery, fields::Mistake, url::Url};
+use crate::{Delivery, fields::ConfigError, url::Url};
 use serde_json::Value;
 use std::borrow::Cow;
 
@@ -23,12 +23,12 @@ impl Unsent<'_> {
     }
 
     /// Writes a value unless the place has one.
-    pub fn fill(&mut self, place: &Place, value: Value) -> Result<(), Mistake> {
+    pub fn fill(&mut self, place: &Place, value: Value) -> Result<(), ConfigError> {
         if self.read(place).is_some() { Ok(()) } else { self.add(place, value, ",") }
     }
 
     /// Writes a value, after any others in its header.
-    pub fn add(&mut self, place: &Place, value: Value, separator: &str) -> Result<(), Mistake> {
+    pub fn add(&mut self, place: &Place, value: Value, separator: &str) -> Result<(), ConfigError> {
         if let Place::Header { names, prefix } = place
             && let Some((_, line)) =
                 self.headers.iter_mut().find(|(it, _)| names.first() == Some(it))
@@ -39,8 +39,8 @@ impl Unsent<'_> {
         self.write(place, value)
     }
 
-    pub fn write(&mut self, place: &Place, value: Value) -> Result<(), Mistake> {
-        let no_room = || Mistake::new("body", format!("must be JSON with room for {place}"));
+    pub fn write(&mut self, place: &Place, value: Value) -> Result<(), ConfigError> {
+        let no_room = || ConfigError::new("body", format!("must be JSON with room for {place}"));
         let text = as_text(&value);
         match place {
             Place::Header { names, prefix } => {
@@ -61,7 +61,7 @@ impl Unsent<'_> {
                 let url = self
                     .url
                     .as_mut()
-                    .ok_or_else(|| Mistake::new("url", format!("is needed for {place}")))?;
+                    .ok_or_else(|| ConfigError::new("url", format!("is needed for {place}")))?;
                 url.push(if Url::split(url).query.is_some() { '&' } else { '?' });
                 *url += &form::with_field(b"", name, &text);
             }

@@ -2,7 +2,7 @@
 
 use crate::{
     Error,
-    fields::{self, Fields, Mistake},
+    fields::{self, ConfigError, Fields},
 };
 use serde_json::{Map, Value};
 
@@ -27,7 +27,7 @@ pub(super) fn inherited(description: &Value, keys: &[&str]) -> fields::Result<Ta
     let fields = Fields::open(description, keys)?;
     let base = match fields.text("extends")?.map(|name| find(name, keys)) {
         Some(Ok((_, base))) => base,
-        Some(Err(error)) => return Err(Mistake::new("extends", format!("is wrong: {error}"))),
+        Some(Err(error)) => return Err(ConfigError::new("extends", format!("is wrong: {error}"))),
         None => Table::new(),
     };
     Ok(changed(base, fields))

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Error,
-    fields::{self, Fields, Mistake},
+    fields::{self, ConfigError, Fields},
     scheme::{describe, place::Place, secret::KeyRule},
 };
 use serde_json::Value;
@@ -97,7 +97,7 @@ fn read(name: &'static str, mut table: Table) -> fields::Result<Sender> {
     let mut methods = fields.list("methods", method)?;
     methods.push("POST");
     let is_used = |it: &&str| methods.contains(it) || handshakes.iter().any(|h| h.method() == *it);
-    let text = |key| Ok::<_, Mistake>(fields.text(key)?.map(String::from));
+    let text = |key| Ok::<_, ConfigError>(fields.text(key)?.map(String::from));
     let sender = Sender {
         name,
         title: text("title")?.unwrap_or_else(|| "The sender".into()),
@@ -136,7 +136,9 @@ fn read(name: &'static str, mut table: Table) -> fields::Result<Sender> {
 fn method(value: &Value) -> fields::Result<&'static str> {
     let given = value.as_str().unwrap_or("").trim();
     let known = DELIVERY_METHODS.into_iter().find(|method| method.eq_ignore_ascii_case(given));
-    known.ok_or_else(|| Mistake::new("", format!("must be among {}", DELIVERY_METHODS.join(", "))))
+    known.ok_or_else(|| {
+        ConfigError::new("", format!("must be among {}", DELIVERY_METHODS.join(", ")))
+    })
 }
 
 fn check(sender: &Sender, fields: Fields) -> fields::Result<()> {
@@ -153,5 +155,5 @@ fn check(sender: &Sender, fields: Fields) -> fields::Result<()> {
     } else {
         return Ok(());
     };
-    Err(Mistake::new(key, problem))
+    Err(ConfigError::new(key, problem))
 }

@@ -2,7 +2,7 @@
 
 use super::reply::status_and_text;
 use crate::{
-    fields::{self, Fields, Mistake},
+    fields::{self, ConfigError, Fields},
     keys::pattern::AllowedUrl,
     scheme::{condition::Condition, place::Place},
 };
@@ -79,7 +79,7 @@ impl Handshake {
         } else {
             return Ok(Self::Described(it.into()));
         };
-        Err(Mistake::new(key, problem))
+        Err(ConfigError::new(key, problem))
     }
 
     pub fn method(&self) -> &'static str {

@@ -12,7 +12,7 @@ pub mod summary;
 use crate::{
     Delivery, Error,
     crypto::{algorithm::Algorithm, key::KeyBytes, key_error::KeyError},
-    fields::Mistake,
+    fields::ConfigError,
     scheme::{
         Scheme,
         labels::Dedupe,
@@ -168,9 +168,9 @@ impl Sender {
     }
 
     /// Checks a URL that is to stand in for the request's own, as in [`crate::url::public_url`].
-    pub fn check_public_url(&self, url: &str) -> Result<(), Mistake> {
+    pub fn check_public_url(&self, url: &str) -> Result<(), ConfigError> {
         let problem = "holds the token, so a request without one would pass; remove its query";
-        if self.has_secret_in(url) { Err(Mistake::new("url", problem)) } else { Ok(()) }
+        if self.has_secret_in(url) { Err(ConfigError::new("url", problem)) } else { Ok(()) }
     }
 
     /// The methods that the sender uses, as an `Allow` header lists them.

@@ -1,6 +1,6 @@
 //! What a sender needs in answer to an event or a handshake.
 
-use crate::fields::{self, Fields, Mistake};
+use crate::fields::{self, ConfigError, Fields};
 use serde_json::Value;
 
 pub(crate) const TEXT: &str = "text/plain; charset=utf-8";
@@ -47,7 +47,9 @@ impl Reply {
 pub(super) fn status_and_text<'a>(fields: Fields<'a>, key: &str) -> fields::Result<(u16, &'a str)> {
     let status = fields.number("status", 200..=204)?.unwrap_or(200) as u16;
     match fields.text(key)? {
-        Some(_) if status == 204 => Err(Mistake::new(key, "cannot go with status 204; remove one")),
+        Some(_) if status == 204 => {
+            Err(ConfigError::new(key, "cannot go with status 204; remove one"))
+        }
         text => Ok((status, text.unwrap_or(""))),
     }
 }

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Delivery, Error, Sender,
-    fields::Mistake,
+    fields::ConfigError,
     scheme::{
         Scheme,
         timestamp::{self, Times},
@@ -46,7 +46,7 @@ impl Options {
         Self { endpoint_id: trim(self.endpoint_id), verify_token, ..self }
     }
 
-    fn check_endpoint_id(&self, sender: &Sender) -> Result<(), Mistake> {
+    fn check_endpoint_id(&self, sender: &Sender) -> Result<(), ConfigError> {
         let problem = match (self.endpoint_id.as_deref(), &sender.endpoint) {
             (None | Some(""), Some(what)) => {
                 format!("is needed, or other customers' events would verify; set it to {what}")
@@ -57,7 +57,7 @@ impl Options {
             }
             _ => return Ok(()),
         };
-        Err(Mistake::new("endpoint_id", problem))
+        Err(ConfigError::new("endpoint_id", problem))
     }
 }
 

@@ -4,7 +4,7 @@
 
 use crate::{error::Thrown, settings::Settings};
 use hooksill_config::{Env, SetupError, Sources, secrets};
-use hooksill_core::fields::Mistake;
+use hooksill_core::fields::ConfigError;
 use serde::Serialize;
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
@@ -107,9 +107,9 @@ pub fn tenant_url(url: &str, tenant: &str) -> String {
     hooksill_config::of_tenant(url, tenant)
 }
 
-fn as_mistake(error: SetupError) -> Mistake {
+fn as_mistake(error: SetupError) -> ConfigError {
     match error {
-        SetupError::Mistake(mistake) | SetupError::WrongSecret(mistake) => mistake,
-        SetupError::UnsetSecret(name) => Mistake::new(&name, "is not set"),
+        SetupError::Config(mistake) | SetupError::WrongSecret(mistake) => mistake,
+        SetupError::UnsetSecret(name) => ConfigError::new(&name, "is not set"),
     }
 }

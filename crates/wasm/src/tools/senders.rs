@@ -1,7 +1,7 @@
 //! What a sender is like, and made-up secrets and bodies for it.
 
 use crate::{error::Thrown, settings::Settings};
-use hooksill_core::{Sender, explain::built_in_senders, fields::Mistake};
+use hooksill_core::{Sender, explain::built_in_senders, fields::ConfigError};
 use wasm_bindgen::prelude::*;
 
 /// The secret, and the one to sign with.
@@ -9,7 +9,7 @@ use wasm_bindgen::prelude::*;
 pub fn generate_secret(settings: &str) -> Result<Vec<String>, Thrown> {
     let mut random = [0; 32];
     getrandom::fill(&mut random)
-        .map_err(|_| Mistake::new("crypto", "is missing from this runtime"))?;
+        .map_err(|_| ConfigError::new("crypto", "is missing from this runtime"))?;
     let (secret, signing) = Settings::parse(settings)?.sender()?.secret_from(&random)?;
     Ok(vec![secret, signing])
 }

@@ -1,0 +1,61 @@
+//! The secrets through which someone looks after the Worker. A mistake in one stops no delivery.
+
+use crate::{
+    Env, SetupError,
+    secrets::{ADMIN_READ_TOKEN, ADMIN_TOKEN, ALERT_URL, bearer_token, tidy_token},
+    url::outgoing_url,
+};
+
+type Optional = Result<Option<String>, SetupError>;
+
+pub struct AdminSettings {
+    pub admin_token: Optional,
+    pub read_token: Optional,
+    pub alert_url: Optional,
+}
+
+impl AdminSettings {
+    pub fn read(env: &impl Env) -> Self {
+        let (admin_token, mut read_token) = (token(ADMIN_TOKEN, env), token(ADMIN_READ_TOKEN, env));
+        if matches!(read_token, Ok(Some(_))) && read_token == admin_token {
+            let problem = "is the same as ADMIN_TOKEN, so it can change things; make another";
+            read_token = Err(SetupError::secret(ADMIN_READ_TOKEN, problem));
+        }
+        let url = env.secret(ALERT_URL).map(|url| outgoing_url(&tidy_token(&url).into()));
+        let alert_url =
+            url.transpose().map_err(|mistake| SetupError::WrongSecret(mistake.within(ALERT_URL)));
+        Self { admin_token, read_token, alert_url }
+    }
+
+    /// Whether anyone could see a source's health, without which it is not worth a write.
+    pub fn is_on(&self) -> bool {
+        self.all().iter().any(|(_, secret)| matches!(secret, Ok(Some(_))))
+    }
+
+    pub fn alerts_to(&self) -> Option<&str> {
+        self.alert_url.as_ref().ok()?.as_deref()
+    }
+
+    /// Each with the name of its secret.
+    pub fn errors(&self) -> impl Iterator<Item = (&'static str, &SetupError)> {
+        self.all().into_iter().filter_map(|(name, secret)| Some((name, secret.as_ref().err()?)))
+    }
+
+    fn all(&self) -> [(&'static str, &Optional); 3] {
+        [
+            (ADMIN_TOKEN, &self.admin_token),
+            (ADMIN_READ_TOKEN, &self.read_token),
+            (ALERT_URL, &self.alert_url),
+        ]
+    }
+}
+
+fn token(name: &str, env: &impl Env) -> Optional {
+    match bearer_token(name, env)? {
+        Some(token) if token.len() < 32 => Err(SetupError::secret(
+            name,
+            "must have 32 characters or more; make one with `openssl rand -hex 32`",
+        )),
+        token => Ok(token),
+    }
+}

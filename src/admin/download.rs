@@ -1,0 +1,47 @@
+//! Serves a body that was too large for its envelope.
+
+use super::download_limiter::DownloadLimiter;
+use crate::{
+    edge::{Edge, Refusal, ask},
+    host::{EdgeHost, Request, Response},
+    protocol::{Download, LedgerError},
+};
+
+/// A path names the ledger, so it outlasts a change to its source.
+pub async fn download(
+    edge: &Edge,
+    limiter: &DownloadLimiter,
+    host: &impl EdgeHost,
+    request: &Request<'_>,
+    ledger: &str,
+    body_name: &str,
+) -> Response {
+    if request.method != "GET" {
+        return Refusal::WrongMethod { allow: "GET".into() }.response();
+    }
+    if !limiter.take(host.now()) {
+        return Refusal::Busy.response();
+    }
+    match body(edge, host, ledger, body_name).await {
+        Ok(body) => {
+            limiter.give_back();
+            Response::download(body).kept_private()
+        }
+        Err(Refusal::Ledger(LedgerError::NoSuchEvent)) => Refusal::NotFound.response(),
+        Err(refusal) => refusal.response(),
+    }
+}
+
+async fn body(
+    edge: &Edge,
+    host: &impl EdgeHost,
+    ledger: &str,
+    name: &str,
+) -> Result<Vec<u8>, Refusal> {
+    let exists = edge.sources()?.owner_of(ledger).is_some()
+        || edge.left_ledgers(host).await?.iter().any(|left| left == ledger);
+    if !exists {
+        return Err(Refusal::NotFound);
+    }
+    Ok(ask(host, ledger, Download(name.into())).await?.1)
+}

@@ -1,0 +1,148 @@
+//! The routes under `/admin/sources/<source>`. Each reads its parameters, and most ask the ledger.
+
+use super::{
+    error::AdminError,
+    health,
+    query::Query,
+    replies::{Acted, EventDetail, ExportPage, Paused, RejectionList, json},
+    tenants::Tenants,
+};
+use crate::{
+    edge::{Edge, Refusal, ask},
+    host::{Body, EdgeHost, Response},
+    protocol::{
+        Act, Action, Call, GetBody, GetEvent, LedgerError, ListEvents, ListRejections, ReadEvents,
+        Reconcile, Selection, SetPaused,
+    },
+};
+use hooksill_core::limits;
+
+/// A larger body is left out of JSON, and has a route of its own.
+const SHOWN_BODY_BYTES: usize = 1024 * 1024;
+const DEFAULT_PAGE: usize = 50;
+const LARGEST_PAGE: usize = 200;
+const LARGEST_LIMIT: usize = 1_000_000_000;
+
+type Answer = Result<Response, AdminError>;
+
+pub struct SourceApi<'a, H> {
+    edge: &'a Edge,
+    host: &'a H,
+    name: &'a str,
+    ledger: String,
+    query: Query,
+}
+
+impl<'a, H: EdgeHost> SourceApi<'a, H> {
+    /// The source may be a removed one.
+    pub async fn of(
+        edge: &'a Edge,
+        host: &'a H,
+        name: &'a str,
+        query: Query,
+    ) -> Result<Self, AdminError> {
+        let sources = edge.sources()?;
+        let ledger = match sources.ledger_of(name) {
+            Some(ledger) => Some(ledger.into()),
+            None => {
+                let mut left = edge.left_ledgers(host).await?.into_iter();
+                left.find(|ledger| sources.name_for(ledger) == name)
+            }
+        };
+        Ok(Self { edge, host, name, ledger: ledger.ok_or(AdminError::NoSuchSource)?, query })
+    }
+
+    pub async fn health(&self) -> Answer {
+        json(health::of(self.edge, self.host, self.name, &self.ledger).await)
+    }
+
+    pub async fn rejections(&self) -> Answer {
+        json(RejectionList { rejections: self.ask(ListRejections).await? })
+    }
+
+    pub async fn tenants(&self) -> Answer {
+        self.query.only(&["cursor"])?;
+        json(self.tenant_store()?.list(self.query.text("cursor")).await?)
+    }
+
+    pub async fn put_tenant(&self, name: &str, body: impl Body) -> Answer {
+        self.query.only(&["keep"])?;
+        let keep = self.query.number("keep", 0..=limits::SECRETS)?;
+        json(self.tenant_store()?.put(name, body, keep).await?)
+    }
+
+    pub async fn delete_tenant(&self, name: &str) -> Answer {
+        self.query.only(&[])?;
+        json(self.tenant_store()?.delete(name).await?)
+    }
+
+    pub async fn events(&self) -> Answer {
+        let filter = self.query.filter(&["limit", "before"])?;
+        let limit = self.query.number("limit", 1..=LARGEST_PAGE)?.unwrap_or(DEFAULT_PAGE);
+        json(self.ask(ListEvents { filter, limit }).await?)
+    }
+
+    pub async fn export(&self) -> Answer {
+        let filter = self.query.filter(&["after", "before"])?;
+        let call = ReadEvents { filter, body_limit: SHOWN_BODY_BYTES };
+        let (page, bodies) = ask(self.host, &self.ledger, call).await?;
+        json(ExportPage::new(page, &bodies))
+    }
+
+    pub async fn event(&self, event: &str) -> Answer {
+        let call = GetEvent { sequence: sequence(event)?, body_limit: SHOWN_BODY_BYTES };
+        let (detail, body) = ask(self.host, &self.ledger, call).await?;
+        json(EventDetail::new(*detail, &body))
+    }
+
+    pub async fn body(&self, event: &str) -> Answer {
+        let call = GetBody { sequence: sequence(event)? };
+        let ((), body) = ask(self.host, &self.ledger, call).await?;
+        Ok(Response::download(body))
+    }
+
+    /// Replays, discards or erases one event, or else those that the query finds.
+    pub async fn act(&self, verb: &str, event: Option<&str>) -> Answer {
+        let query = &self.query;
+        let sequence = event.map(sequence).transpose()?;
+        let (action, options): (_, &[_]) = match verb {
+            "replay" => (Action::Replay { as_new: query.flag("asNew")? }, &["dryRun", "asNew"]),
+            "discard" => (Action::Discard, &["dryRun"]),
+            _ => (Action::Erase, &["dryRun"]),
+        };
+        let on = if let Some(sequence) = sequence {
+            query.only(&[options, &["destination"]].concat())?;
+            Selection::One { sequence, destination: query.destination() }
+        } else {
+            let limit = query.number("limit", 1..=LARGEST_LIMIT)?;
+            let filter =
+                query.narrowing_filter(&[options, &["after", "before", "limit"]].concat())?;
+            Selection::Matching { filter: filter.into(), limit }
+        };
+        let dry_run = query.flag("dryRun")?;
+        json(Acted::new(action, dry_run, self.ask(Act { action, on, dry_run }).await?))
+    }
+
+    pub async fn set_paused(&self, paused: bool) -> Answer {
+        self.query.only(&["destination"])?;
+        self.ask(SetPaused { paused, destination: self.query.destination() }).await?;
+        json(Paused { paused })
+    }
+
+    pub async fn reconcile(&self) -> Answer {
+        self.query.only(&["since"])?;
+        json(self.ask(Reconcile { since: self.query.time("since")? }).await?)
+    }
+
+    fn tenant_store(&self) -> Result<Tenants<'a, H>, AdminError> {
+        Tenants::of(self.host, &self.edge.prepared(self.name, self.host)?.source)
+    }
+
+    async fn ask<C: Call>(&self, call: C) -> Result<C::Reply, Refusal> {
+        Ok(ask(self.host, &self.ledger, call).await?.0)
+    }
+}
+
+fn sequence(segment: &str) -> Result<i64, Refusal> {
+    segment.parse().map_err(|_| LedgerError::NoSuchEvent.into())
+}

@@ -1,0 +1,87 @@
+//! The settings as the edge reads them, and the ledgers that they lead to.
+
+use super::answer::Refusal;
+use crate::{
+    host::{EdgeHost, Tenants},
+    protocol::{self, Call, DIRECTORY, ListLedgers},
+};
+use hooksill_config::{AdminSettings, Env, PreparedSource, SetupError, Source, Sources, TENANTS};
+use hooksill_core::fields::ConfigError;
+use std::{cell::OnceCell, collections::BTreeMap};
+
+/// For a ledger to answer anything but a delivery.
+const LEDGER_PATIENCE_MS: u64 = 20_000;
+
+pub struct Edge {
+    sources: Result<Sources, SetupError>,
+    /// Each source is prepared when it is first used.
+    prepared: BTreeMap<String, OnceCell<Result<PreparedSource, SetupError>>>,
+    pub admin: AdminSettings,
+    pub has_ledgers: bool,
+}
+
+impl Edge {
+    pub fn new(env: &impl Env) -> Self {
+        let sources = Sources::read(env);
+        let names = sources.iter().flat_map(Sources::iter).map(|(name, _)| name.to_owned());
+        Self {
+            prepared: names.map(|name| (name, OnceCell::new())).collect(),
+            sources,
+            admin: AdminSettings::read(env),
+            has_ledgers: env.has_binding("LEDGER"),
+        }
+    }
+
+    pub fn sources(&self) -> Result<&Sources, Refusal> {
+        Ok(self.sources.as_ref()?)
+    }
+
+    pub fn prepared(&self, name: &str, env: &impl Env) -> Result<&PreparedSource, Refusal> {
+        let sources = self.sources()?;
+        let prepared = self.prepared.get(name).ok_or(Refusal::NotFound)?;
+        Ok(prepared.get_or_init(|| PreparedSource::new(name, sources, env)).as_ref()?)
+    }
+
+    pub fn ledger_of(&self, source: &str) -> Result<&str, Refusal> {
+        self.sources()?.ledger_of(source).ok_or(Refusal::NotFound)
+    }
+
+    /// Whether a delivery to this source is worth reporting.
+    pub fn is_watched(&self, source: &str) -> bool {
+        self.has_ledgers && self.admin.is_on() && self.prepared.contains_key(source)
+    }
+
+    /// The ledgers that may hold events, and that no source uses any more.
+    pub async fn left_ledgers(&self, host: &impl EdgeHost) -> Result<Vec<String>, Refusal> {
+        if !self.has_ledgers {
+            return Ok(Vec::new());
+        }
+        let (mut ledgers, _) = ask(host, DIRECTORY, ListLedgers).await?;
+        // A ledger that nothing has called since it was upgraded may not be listed.
+        ledgers.extend(self.sources.iter().flat_map(Sources::unconfined_ledgers).map(String::from));
+        ledgers.sort_unstable();
+        ledgers.dedup();
+        ledgers.retain(|ledger| self.sources.iter().all(|all| all.owner_of(ledger).is_none()));
+        Ok(ledgers)
+    }
+}
+
+/// `ledger` must come from the settings or the directory: any other name would make a new one.
+pub async fn ask<C: Call>(
+    host: &impl EdgeHost,
+    ledger: &str,
+    call: C,
+) -> Result<(C::Reply, Vec<u8>), Refusal> {
+    let reply = host.within(LEDGER_PATIENCE_MS, protocol::ask(host, ledger, call, Vec::new()));
+    Ok(reply.await.ok_or(Refusal::OutOfTime)??)
+}
+
+/// Only the edge can tell, since an embedding Worker may bring its own tenants with each request.
+pub fn unbound_tenants(host: &impl Tenants, source: &Source) -> Option<SetupError> {
+    if !source.has_tenants || host.has_tenants() {
+        return None;
+    }
+    let problem =
+        format!("needs the binding {TENANTS}; add it to [[kv_namespaces]] in wrangler.toml");
+    Some(ConfigError::new("tenants", problem).into())
+}

@@ -1,0 +1,80 @@
+//! Runs an operator's action on one event, or on a page of those that a filter finds.
+
+use super::{
+    inspect::{check_destination, find},
+    search::{self, Page},
+};
+use crate::{
+    host::{LedgerHost, Result},
+    ledger::{
+        state::{Context, EventStatus, Unsaved},
+        store::Direction,
+    },
+    protocol::{Act, LedgerError, Selection, Tally},
+};
+
+const EVENTS_PER_CALL: usize = 1000;
+/// Of the bodies that one call reads to decide what to change.
+const BYTES_PER_CALL: usize = 32 * 1024 * 1024;
+
+pub trait BulkAction {
+    type Change;
+
+    /// `None` skips the event.
+    fn plan(&self, event: &EventStatus, bytes_read: &mut usize) -> Result<Option<Self::Change>>;
+
+    /// All of a call's changes are made in one transaction.
+    fn apply(&self, unsaved: &mut Unsaved, changes: Vec<(EventStatus, Self::Change)>)
+    -> Result<()>;
+
+    /// Why an event that was asked for alone is skipped, if that is an error.
+    fn objection(&self, event: &EventStatus) -> Option<LedgerError>;
+
+    /// Whether a change sends a delivered event again under its own key.
+    fn is_repeat(&self, _: &EventStatus, _: &Self::Change) -> bool {
+        false
+    }
+}
+
+pub fn run(
+    context: &Context<impl LedgerHost>,
+    call: &Act,
+    action: &impl BulkAction,
+) -> Result<Tally, LedgerError> {
+    check_destination(context, call.on.destination())?;
+    let page = selected(context, &call.on)?;
+    let mut tally = Tally { next: page.next, ..Tally::default() };
+    let mut changes = Vec::new();
+    let mut bytes_read = 0;
+    for event in page.events {
+        if bytes_read > BYTES_PER_CALL || call.on.limit() == Some(changes.len()) {
+            tally.next = Some(event.sequence() - 1);
+            break;
+        }
+        if let Some(change) = action.plan(&event, &mut bytes_read)? {
+            tally.done += 1;
+            tally.waiting += usize::from(event.is_waiting());
+            tally.has_repeats |= !call.dry_run && action.is_repeat(&event, &change);
+            changes.push((event, change));
+        } else if let (Selection::One { .. }, Some(error)) = (&call.on, action.objection(&event)) {
+            return Err(error);
+        } else {
+            tally.skipped += 1;
+        }
+    }
+    if !call.dry_run && !changes.is_empty() {
+        context.commit(|unsaved| action.apply(unsaved, changes))?;
+    }
+    Ok(tally)
+}
+
+fn selected(context: &Context<impl LedgerHost>, on: &Selection) -> Result<Page, LedgerError> {
+    Ok(match on {
+        Selection::One { sequence, .. } => {
+            Page { events: vec![find(context, *sequence)?], next: None }
+        }
+        Selection::Matching { filter, .. } => {
+            search::page(context, filter, Direction::OldestFirst, EVENTS_PER_CALL, |_| true)?
+        }
+    })
+}

@@ -1,0 +1,182 @@
+//! Lists and shows events, and serves their bodies.
+
+use super::search::{self, Page};
+use crate::{
+    event::{Origin, State, StoredEvent},
+    host::LedgerHost,
+    ledger::{
+        state::{Context, EventStatus},
+        store::{
+            Direction,
+            exceptions::KEPT_ATTEMPTS,
+            log::{self, Headers},
+        },
+    },
+    protocol::{
+        Attempt, EventDetail, EventFilter, EventPage, EventSummary, GetEvent, HandOver,
+        LedgerError, ListEvents, ReadEvents, WholeEvent, WholeEvents,
+    },
+};
+use hooksill_core::{same_secret, timestamp::rfc3339};
+use std::collections::BTreeMap;
+
+const READ_PER_CALL: usize = 200;
+
+type Result<T> = std::result::Result<T, LedgerError>;
+
+pub fn find(context: &Context<impl LedgerHost>, sequence: i64) -> Result<EventStatus> {
+    let mut found =
+        EventStatus::read(&context.host, &context.cursors(), &[sequence], Headers::With)?;
+    found.pop().ok_or(LedgerError::NoSuchEvent)
+}
+
+/// A destination that is no longer configured still counts, while events name it.
+pub fn check_destination(context: &Context<impl LedgerHost>, name: Option<&str>) -> Result<()> {
+    let is_known =
+        |name| context.cursors().destinations.contains_key(name) || context.is_configured(name);
+    if name.is_none_or(is_known) { Ok(()) } else { Err(LedgerError::NoSuchDestination) }
+}
+
+fn page(
+    context: &Context<impl LedgerHost>,
+    filter: &EventFilter,
+    direction: Direction,
+    limit: usize,
+) -> Result<Page> {
+    check_destination(context, filter.destination.as_deref())?;
+    let is_wanted = |event: &EventStatus| match (&filter.destination, filter.state) {
+        // A destination with no state means the events that the destination wanted.
+        (Some(name), None) => event.states.contains_key(name),
+        _ => true,
+    };
+    Ok(search::page(context, filter, direction, limit, is_wanted)?)
+}
+
+pub fn list(context: &Context<impl LedgerHost>, call: &ListEvents) -> Result<EventPage> {
+    let Page { events, next } = page(context, &call.filter, Direction::NewestFirst, call.limit)?;
+    Ok(EventPage { events: events.into_iter().map(|one| summary(context, one)).collect(), next })
+}
+
+pub fn read(
+    context: &Context<impl LedgerHost>,
+    call: &ReadEvents,
+    attached: &mut Vec<u8>,
+) -> Result<WholeEvents> {
+    let page = page(context, &call.filter, Direction::OldestFirst, READ_PER_CALL)?;
+    let mut read = WholeEvents { events: Vec::new(), next: page.next };
+    for found in page.events {
+        let is_over_limit = attached.len() + found.row.event.size > call.body_limit;
+        if is_over_limit && has_body_within(&found, call.body_limit) {
+            read.next = Some(found.sequence() - 1);
+            break;
+        }
+        let with_headers = find(context, found.sequence())?;
+        read.events.push(whole(context, with_headers, call.body_limit, attached)?);
+    }
+    Ok(read)
+}
+
+pub fn detail(
+    context: &Context<impl LedgerHost>,
+    call: &GetEvent,
+    attached: &mut Vec<u8>,
+) -> Result<EventDetail> {
+    let event = find(context, call.sequence)?;
+    let attempts = attempts(context, &event)?;
+    let paused = event.states.keys().filter(|name| context.is_paused(name)).cloned().collect();
+    Ok(EventDetail { attempts, paused, event: whole(context, event, call.body_limit, attached)? })
+}
+
+fn has_body_within(event: &EventStatus, limit: usize) -> bool {
+    event.row.has_body && event.row.event.size <= limit
+}
+
+fn whole(
+    context: &Context<impl LedgerHost>,
+    mut event: EventStatus,
+    body_limit: usize,
+    attached: &mut Vec<u8>,
+) -> Result<WholeEvent> {
+    let is_body_attached = has_body_within(&event, body_limit);
+    if is_body_attached {
+        attached.extend(log::body(&context.host, &event.row.event)?);
+    }
+    let headers = std::mem::take(&mut event.row.event.metadata.headers);
+    Ok(WholeEvent { summary: summary(context, event), headers, is_body_attached })
+}
+
+fn attempts(context: &Context<impl LedgerHost>, event: &EventStatus) -> Result<Vec<Attempt>> {
+    let mut all = Vec::new();
+    for name in event.states.keys() {
+        let first_try = context.unsaved().first_try(&context.host, name, event.sequence())?;
+        let mut own = Vec::from_iter(first_try);
+        if let Some(exception) = event.exception(name) {
+            own.extend_from_slice(&exception.attempts);
+        }
+        all.extend(own.drain(own.len().saturating_sub(KEPT_ATTEMPTS)..));
+    }
+    all.sort_by(|a, b| a.at.cmp(&b.at));
+    Ok(all)
+}
+
+pub fn body(context: &Context<impl LedgerHost>, sequence: i64) -> Result<Vec<u8>> {
+    let row = find(context, sequence)?.row;
+    if !row.has_body {
+        return Err(LedgerError::NoBody);
+    }
+    Ok(log::body(&context.host, &row.event)?)
+}
+
+/// A body for whoever knows its path. Every way of being wrong looks the same.
+pub fn download(context: &Context<impl LedgerHost>, body_name: &str) -> Result<Vec<u8>> {
+    let sequence = StoredEvent::sequence_in(body_name).ok_or(LedgerError::NoSuchEvent)?;
+    let row = find(context, sequence)?.row;
+    if !row.has_body || !same_secret(row.event.body_name().as_bytes(), body_name.as_bytes()) {
+        return Err(LedgerError::NoSuchEvent);
+    }
+    Ok(log::body(&context.host, &row.event)?)
+}
+
+fn summary(context: &Context<impl LedgerHost>, event: EventStatus) -> EventSummary {
+    let hand_overs = event.states.keys().map(|name| (name.clone(), hand_over(&event, name)));
+    let mut destinations: BTreeMap<_, _> = hand_overs.collect();
+    let due_at = destinations.values().filter_map(|to| to.due_at.clone()).min();
+    for (name, to) in &mut destinations {
+        if context.is_paused(name) || !context.is_configured(name) {
+            to.due_at = None;
+        }
+    }
+    let state = event.state();
+    let is_replayed = event.exceptions.iter().any(|exception| exception.is_replay());
+    let StoredEvent { sequence, metadata, size, stale, .. } = event.row.event;
+    EventSummary {
+        sequence,
+        key: metadata.key,
+        tenant: metadata.tenant,
+        id: metadata.id,
+        kind: metadata.kind,
+        received_at: rfc3339(metadata.received_at),
+        state,
+        origin: if is_replayed { Origin::Replay } else { metadata.origin },
+        stale,
+        size,
+        has_body: event.row.has_body,
+        tries: destinations.values().map(|to| to.tries).max().unwrap_or(0),
+        due_at,
+        destinations,
+    }
+}
+
+fn hand_over(event: &EventStatus, destination: &str) -> HandOver {
+    let state = event.state_at(destination);
+    let exception = event.exception(destination);
+    // Without an exception, an event that is delivered went through at its first try.
+    let tries = exception.map_or(usize::from(state == State::Delivered), |it| it.tries);
+    let has_no_ordering_key = event.row.routes.get(destination) == Some(&None);
+    let due_at = match (state, exception) {
+        (State::Waiting, Some(exception)) if !exception.is_held => Some(exception.at),
+        (State::Waiting, None) if has_no_ordering_key => Some(event.row.event.metadata.received_at),
+        _ => None,
+    };
+    HandOver { state, tries, due_at: due_at.map(rfc3339) }
+}

@@ -1,0 +1,26 @@
+//! What an operator does to a ledger through the admin API.
+
+mod body_search;
+mod bulk;
+mod discard;
+pub mod inspect;
+pub mod pause;
+mod replay;
+mod search;
+
+use crate::{
+    host::LedgerHost,
+    ledger::state::Context,
+    protocol::{Act, Action, LedgerError, Tally},
+};
+use discard::{Discard, Erase};
+use replay::Replay;
+
+pub fn act(context: &Context<impl LedgerHost>, call: &Act) -> Result<Tally, LedgerError> {
+    let on = &call.on;
+    match call.action {
+        Action::Replay { as_new } => bulk::run(context, call, &Replay::new(context, on, as_new)?),
+        Action::Discard => bulk::run(context, call, &Discard { host: &context.host, on }),
+        Action::Erase => bulk::run(context, call, &Erase { host: &context.host, on }),
+    }
+}

@@ -1,0 +1,251 @@
+//! Finds events by a filter. One call does a bounded amount of work, so a page may be short, or
+//! empty, and still have a `next`.
+
+use super::body_search::BodySearch;
+use crate::{
+    event::State,
+    host::{LedgerHost, Result, Sql},
+    ledger::{
+        state::{Context, Cursors, EventStatus},
+        store::{
+            Direction, bisect,
+            catalog::{self, BLOCK, Terms},
+            exceptions::{self, Line},
+            log::{self, Headers, LogRow},
+        },
+    },
+    protocol::EventFilter,
+};
+use hooksill_config::TypePattern;
+use std::ops::RangeInclusive;
+
+/// The work that one call may do, in rows that it reads.
+const EFFORT: usize = 5000;
+/// A query may pass over a block's rows, each of which counts a tenth.
+const QUERY_EFFORT: usize = BLOCK as usize / 10;
+/// Reading a body counts as this many rows, and one more for each `BYTES_PER_ROW`.
+const BODY_EFFORT: usize = 4;
+const BYTES_PER_ROW: usize = 4096;
+
+pub struct Page {
+    pub events: Vec<EventStatus>,
+    /// The sequence to go on from, if the search is not over.
+    pub next: Option<i64>,
+}
+
+/// `is_wanted` narrows the filter further.
+pub fn page(
+    context: &Context<impl LedgerHost>,
+    filter: &EventFilter,
+    direction: Direction,
+    limit: usize,
+    is_wanted: impl Fn(&EventStatus) -> bool,
+) -> Result<Page> {
+    let sql = &context.host;
+    let cursors = &context.cursors();
+    let body_search = filter.text.as_deref().map(BodySearch::new);
+    let mut search =
+        Search { sql, cursors, filter, direction, left: bounds(sql, cursors, filter)? };
+    let mut events = Vec::new();
+    let mut effort = 0;
+    // One event past the limit shows that there is a next page.
+    while events.len() <= limit && effort < EFFORT && !search.left.is_empty() {
+        // Few rows are read at first, since most filters match most of what they are given.
+        let spare_rows = effort.min(BLOCK as usize);
+        let rows = search.next_rows(limit + 1 - events.len() + spare_rows)?;
+        effort += rows.len() + QUERY_EFFORT;
+        let found = EventStatus::of_rows(sql, cursors, rows)?.into_iter();
+        for event in found.filter(|event| matches(filter, event) && is_wanted(event)) {
+            let Some(body_search) = &body_search else {
+                events.push(event);
+                continue;
+            };
+            let sequence = event.sequence();
+            effort += BODY_EFFORT + event.row.event.size / BYTES_PER_ROW;
+            if body_search.matches(log::body(sql, &event.row.event)?) {
+                events.push(event);
+            }
+            if effort >= EFFORT {
+                search.go_on_after(sequence);
+                break;
+            }
+        }
+    }
+    if events.len() > limit {
+        events.truncate(limit);
+        return Ok(Page { next: events.last().map(EventStatus::sequence), events });
+    }
+    Ok(Page { events, next: search.next() })
+}
+
+fn matches(filter: &EventFilter, event: &EventStatus) -> bool {
+    let metadata = &event.row.event.metadata;
+    let state = filter.destination.as_ref().map_or(event.state(), |name| event.state_at(name));
+    let is_kind =
+        |pattern| metadata.kind.as_deref().is_some_and(|kind| TypePattern(pattern).matches(kind));
+    filter.state.is_none_or(|wanted| wanted == state)
+        && filter.kind.as_deref().is_none_or(is_kind)
+        && (filter.id.is_none() || filter.id == metadata.id)
+        && (filter.tenant.is_none() || filter.tenant == metadata.tenant)
+        && (filter.text.is_none() || event.row.has_body)
+}
+
+/// The sequences that the filter can match.
+fn bounds(sql: &impl Sql, cursors: &Cursors, filter: &EventFilter) -> Result<RangeInclusive<i64>> {
+    let first_from = |time: i64| {
+        let is_past = |sequence| Ok(log::received_from(sql, sequence)?.is_none_or(|at| at >= time));
+        bisect(1..cursors.head + 1, is_past)
+    };
+    let mut first = filter.after.map_or(1, |after| after + 1);
+    let mut last = filter.before.map_or(cursors.head, |before| cursors.head.min(before - 1));
+    if let Some(until) = filter.until {
+        last = last.min(first_from(until + 1)? - 1);
+    }
+    if filter.state == Some(State::Delivered) {
+        let positions = cursors.destinations.values().map(|cursor| cursor.position);
+        last = last.min(positions.chain(exceptions::last_sequence(sql)?).max().unwrap_or(0));
+    }
+    if let Some(since) = filter.since {
+        first = first.max(first_from(since)?);
+    }
+    if let Some(key) = &filter.key {
+        // No event has the sequence 0, so an unknown key leaves nothing.
+        let sequence = log::sequence_of(sql, key)?.unwrap_or(0);
+        first = first.max(sequence);
+        last = last.min(sequence);
+    }
+    Ok(first..=last)
+}
+
+struct Search<'a, S> {
+    sql: &'a S,
+    cursors: &'a Cursors,
+    filter: &'a EventFilter,
+    direction: Direction,
+    /// The sequences that have not been looked at.
+    left: RangeInclusive<i64>,
+}
+
+impl<S: Sql> Search<'_, S> {
+    /// Up to `most` rows that may match, from the leading end of what is left.
+    fn next_rows(&mut self, most: usize) -> Result<Vec<LogRow>> {
+        let boundary = self.first_without_exception();
+        let part = self.leading_side(self.left.clone(), boundary);
+        match self.filter.state {
+            Some(state) if *part.start() < boundary => self.by_exceptions(part, state, most),
+            _ => self.by_log(part, most),
+        }
+    }
+
+    /// Before this sequence, an event in the wanted state must have an exception.
+    fn first_without_exception(&self) -> i64 {
+        let past_the_end = self.cursors.head + 1;
+        match self.filter.state {
+            Some(State::Dead | State::Discarded) => past_the_end,
+            Some(State::Waiting) => {
+                let cursors =
+                    self.cursors.destinations.iter().filter(|(name, _)| self.is_about(name));
+                cursors.filter_map(|(_, cursor)| cursor.first_owed()).min().unwrap_or(past_the_end)
+            }
+            _ => 0,
+        }
+    }
+
+    fn by_exceptions(
+        &mut self,
+        part: RangeInclusive<i64>,
+        state: State,
+        most: usize,
+    ) -> Result<Vec<LogRow>> {
+        let mut sequences = Vec::new();
+        for destination in self.cursors.destinations.keys().filter(|name| self.is_about(name)) {
+            for is_replay in [false, true] {
+                let line = Line { destination, is_replay };
+                let found = exceptions::sequences(
+                    self.sql,
+                    line,
+                    state,
+                    part.clone(),
+                    self.direction,
+                    most,
+                )?;
+                sequences.extend(found);
+            }
+        }
+        sequences.sort_unstable();
+        sequences.dedup();
+        self.put_in_order(&mut sequences);
+        sequences.truncate(most);
+        self.pass(part, sequences.get(most - 1).copied());
+        let mut rows = log::rows(self.sql, &sequences, Headers::Without)?;
+        self.put_in_order(&mut rows);
+        Ok(rows)
+    }
+
+    fn by_log(&mut self, mut part: RangeInclusive<i64>, most: usize) -> Result<Vec<LogRow>> {
+        let EventFilter { kind, id, tenant, .. } = self.filter;
+        let terms = Terms { kind: kind.as_deref(), id: id.as_deref(), tenant: tenant.as_deref() };
+        if terms != Terms::default() {
+            let first_uncatalogued =
+                *catalog::sequences_in((self.cursors.head + 1) / BLOCK).start();
+            part = self.leading_side(part, first_uncatalogued);
+            if *part.start() < first_uncatalogued {
+                let blocks = part.start() / BLOCK..=part.end() / BLOCK;
+                let Some(block) = catalog::find(self.sql, blocks, terms, self.direction)? else {
+                    self.pass(part, None);
+                    return Ok(Vec::new());
+                };
+                let (first, last) = catalog::sequences_in(block).into_inner();
+                part = first.max(*part.start())..=last.min(*part.end());
+            }
+        }
+        let rows = log::scan(self.sql, part.clone(), terms, self.direction, most)?;
+        self.pass(part, rows.get(most - 1).map(|row| row.event.sequence));
+        Ok(rows)
+    }
+
+    fn is_about(&self, destination: &str) -> bool {
+        self.filter.destination.as_ref().is_none_or(|only| only == destination)
+    }
+
+    /// The part of `range` that comes first, if it is cut just before `sequence`.
+    fn leading_side(&self, range: RangeInclusive<i64>, sequence: i64) -> RangeInclusive<i64> {
+        let (first, last) = range.into_inner();
+        if sequence <= first || sequence > last {
+            return first..=last;
+        }
+        match self.direction {
+            Direction::OldestFirst => first..=sequence - 1,
+            Direction::NewestFirst => sequence..=last,
+        }
+    }
+
+    /// Moves past `part`, or only as far as the sequence at which reading it `stopped`.
+    fn pass(&mut self, part: RangeInclusive<i64>, stopped: Option<i64>) {
+        self.go_on_after(stopped.unwrap_or(match self.direction {
+            Direction::OldestFirst => *part.end(),
+            Direction::NewestFirst => *part.start(),
+        }));
+    }
+
+    fn go_on_after(&mut self, sequence: i64) {
+        self.left = match self.direction {
+            Direction::OldestFirst => sequence + 1..=*self.left.end(),
+            Direction::NewestFirst => *self.left.start()..=sequence - 1,
+        };
+    }
+
+    /// The last sequence that was looked at, unless none is left.
+    fn next(&self) -> Option<i64> {
+        (!self.left.is_empty()).then(|| match self.direction {
+            Direction::OldestFirst => self.left.start() - 1,
+            Direction::NewestFirst => self.left.end() + 1,
+        })
+    }
+
+    fn put_in_order<T>(&self, oldest_first: &mut [T]) {
+        if self.direction == Direction::NewestFirst {
+            oldest_first.reverse();
+        }
+    }
+}

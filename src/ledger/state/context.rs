@@ -1,0 +1,172 @@
+//! What every part of a ledger works with: the host, the source's settings, the alarm, and copies
+//! of what is stored.
+//!
+//! Reading gives a snapshot, so a reader and a writer can never collide.
+
+use super::{
+    alarm::Alarm,
+    cursors::Cursors,
+    settings::{Role, Settings},
+    unsaved::Unsaved,
+};
+use crate::{
+    host::{Fault, LedgerHost, Result},
+    ledger::store::{
+        meta::{self, LedgerState},
+        migrations::{self, Migration},
+    },
+};
+use hooksill_config::{Retention, Source};
+use serde_json::json;
+use std::{
+    cell::{Cell, OnceCell, RefCell},
+    rc::Rc,
+};
+
+pub struct Context<H> {
+    pub host: H,
+    pub alarm: Alarm,
+    /// Set while events of an older format are still to be moved to the log.
+    pub migration: Cell<Option<Migration>>,
+    is_open: Cell<bool>,
+    state: RefCell<Rc<LedgerState>>,
+    unsaved: RefCell<Rc<Unsaved>>,
+    settings: OnceCell<Settings>,
+}
+
+impl<H: LedgerHost> Context<H> {
+    pub fn new(host: H) -> Self {
+        Self {
+            host,
+            alarm: Alarm::default(),
+            migration: Cell::new(None),
+            is_open: Cell::new(false),
+            state: RefCell::default(),
+            unsaved: RefCell::default(),
+            settings: OnceCell::new(),
+        }
+    }
+
+    /// Brings the tables up to date and reads them. Nothing else may be used until this succeeds.
+    pub fn open(&self) -> Result<()> {
+        self.migration.set(migrations::open(&self.host)?);
+        self.unsaved.replace(Unsaved::load(&self.host, self.host.now())?.into());
+        // The state comes last, since all background work waits for the name in it.
+        self.state.replace(Rc::new(meta::load(&self.host, LedgerState::ROW)?));
+        self.is_open.set(true);
+        Ok(())
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.is_open.get()
+    }
+
+    pub fn state(&self) -> Rc<LedgerState> {
+        self.state.borrow().clone()
+    }
+
+    pub fn change_state(&self, change: impl FnOnce(&mut LedgerState)) -> Result<()> {
+        let before = self.state();
+        let mut state = LedgerState::clone(&before);
+        change(&mut state);
+        if state != *before {
+            // A write that fails must be undone, or a change back would be taken for no change.
+            self.host.transaction(|| meta::save(&self.host, LedgerState::ROW, &state))?;
+            self.state.replace(state.into());
+        }
+        Ok(())
+    }
+
+    pub fn cursors(&self) -> Rc<Cursors> {
+        self.unsaved.borrow().cursors.clone()
+    }
+
+    pub fn unsaved(&self) -> Rc<Unsaved> {
+        self.unsaved.borrow().clone()
+    }
+
+    /// Makes a change that a crash may lose. `change` reads the cursors from its argument alone.
+    pub fn in_memory<T>(&self, change: impl FnOnce(&mut Unsaved) -> T) -> T {
+        change(Rc::make_mut(&mut self.unsaved.borrow_mut()))
+    }
+
+    /// Stores a change together with the statements that it runs, or neither.
+    pub fn commit<T>(&self, change: impl FnOnce(&mut Unsaved) -> Result<T>) -> Result<T> {
+        let mut unsaved = Unsaved::clone(&self.unsaved());
+        let changed = self.host.transaction(|| {
+            let changed = change(&mut unsaved)?;
+            unsaved.save(&self.host, self.host.now())?;
+            Ok(changed)
+        })?;
+        self.unsaved.replace(unsaved.into());
+        Ok(changed)
+    }
+
+    pub fn save(&self) -> Result<()> {
+        self.commit(|_| Ok(()))
+    }
+
+    /// A new ledger learns its name from its first call.
+    pub fn belong_to(&self, source: String) -> Result<()> {
+        if self.state().source.is_some() {
+            return Ok(());
+        }
+        self.change_state(|state| {
+            state.source = Some(source);
+            state.feed.checkpoint = self.host.now();
+        })
+    }
+
+    pub fn settings(&self) -> Result<&Settings> {
+        let state = self.state();
+        let name =
+            state.source.as_deref().ok_or_else(|| Fault("the ledger has no name yet".into()))?;
+        Ok(self.settings.get_or_init(|| Settings::read(name, &self.host)).latest())
+    }
+
+    pub fn reread_settings(&self) {
+        if let (Some(settings), Some(name)) = (self.settings.get(), &self.state().source) {
+            settings.replace(Settings::read(name, &self.host));
+        }
+    }
+
+    pub fn source(&self) -> Result<&Source> {
+        self.settings()?.source.as_ref().map_err(Fault::clone)
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        Some(&self.settings().ok()?.name)
+    }
+
+    /// `None` while a mistake in the settings hides it, since pruning by a guess could lose bodies.
+    pub fn retention(&self) -> Option<Retention> {
+        match self.settings().ok()? {
+            Settings { source: Ok(source), .. } => Some(source.retention),
+            Settings { role: Role::Removed, .. } => Some(self.state().retention),
+            _ => None,
+        }
+    }
+
+    pub fn remember_retention(&self) -> Result<()> {
+        match self.retention() {
+            Some(retention) if retention != self.state().retention => {
+                self.change_state(|state| state.retention = retention)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn is_paused(&self, destination: &str) -> bool {
+        let cursors = self.cursors();
+        self.state().paused || cursors.destinations.get(destination).is_some_and(|it| it.paused)
+    }
+
+    pub fn is_configured(&self, destination: &str) -> bool {
+        self.source().is_ok_and(|source| source.destination(destination).is_some())
+    }
+
+    pub fn log_fault(&self, task: &str, Fault(detail): &Fault) {
+        let line = json!({ "source": self.name(), "ledger": task, "detail": detail });
+        self.host.log(&line.to_string());
+    }
+}

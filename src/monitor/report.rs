@@ -1,0 +1,25 @@
+//! Tells a ledger of the outcomes that have gathered, after the answer has left.
+
+use super::outcomes::{LONGEST_GAP, Outcomes, Report};
+use crate::{
+    edge::Edge,
+    host::EdgeHost,
+    protocol::{self, LedgerError},
+};
+
+const PATIENCE_MS: u64 = 10_000;
+
+impl Report {
+    pub(crate) async fn send(self, edge: &Edge, outcomes: &Outcomes, host: &impl EdgeHost) {
+        // The wait is at least a moment, which lets the answer leave first.
+        host.sleep(host.ms_until(self.due_at).clamp(1, LONGEST_GAP as u64)).await;
+        let Ok(ledger) = edge.ledger_of(&self.source) else { return };
+        let Some((report, body)) = outcomes.take(&self.source, host.now()) else { return };
+        let traffic = report.traffic.clone();
+        let sent = host.within(PATIENCE_MS, protocol::ask(host, ledger, report, body)).await;
+        // A ledger that is failing should learn afterwards what it missed. A slow one may have it.
+        if let Some(Err(LedgerError::Failed(_))) = sent {
+            outcomes.put_back(self.source, traffic);
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Fetches what the core asks for: a sender's public keys, and the confirming of a subscription.
+
+use crate::{
+    edge::Refusal,
+    host::{DAY, EdgeHost, Fault, Incoming, KV_PATIENCE_MS, Outgoing, SECOND},
+};
+use hooksill_config::PreparedSource;
+use hooksill_core::{Delivery, Error, KeyRequest, KeyStep, Keyring, Verifier, event_key, limits};
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet},
+};
+
+/// One request cannot await another's fetch, so it looks again this often.
+const WAIT_MS: u64 = 20;
+const MARK_SECONDS: u64 = (90 * DAY / SECOND) as u64;
+
+/// Isolates come and go, so a key that has verified a delivery is marked in KV. A flood of made-up
+/// keys then cannot keep a new isolate from fetching it.
+#[derive(Default)]
+pub struct Keyrings {
+    /// A source's tenants share one keyring.
+    by_source: RefCell<BTreeMap<String, Keyring>>,
+    marked: RefCell<BTreeSet<String>>,
+}
+
+impl Keyrings {
+    /// `verifier`, with the key that the delivery names.
+    pub async fn with_key(
+        &self,
+        host: &impl EdgeHost,
+        prepared: &PreparedSource,
+        verifier: &Verifier,
+        delivery: &Delivery<'_>,
+    ) -> Result<Verifier, Error> {
+        let since = self.of(prepared, host, |keyring| keyring.fetches());
+        let step = || self.of(prepared, host, |it| it.step(verifier, delivery, since, host.now()));
+        let mut next = step();
+        if let Err(Error::KeyUnavailable { .. }) = next {
+            let name = Keyring::name(verifier, delivery)?;
+            if host.is_marked(&mark(prepared, &name), KV_PATIENCE_MS).await {
+                self.of(prepared, host, |it| it.expect(&name, host.now()));
+                next = step();
+            }
+        }
+        loop {
+            match next? {
+                KeyStep::Use(key) => return verifier.with_key(&key),
+                KeyStep::Wait => host.sleep(WAIT_MS).await,
+                KeyStep::Fetch(request) => {
+                    let outcome = fetch(host, &request).await;
+                    self.of(prepared, host, |it| {
+                        it.take(verifier, &request.name, outcome, host.now())
+                    });
+                }
+            }
+            next = step();
+        }
+    }
+
+    /// Marks the fetched key that has verified this delivery.
+    pub fn remember(
+        &self,
+        host: &impl EdgeHost,
+        prepared: &PreparedSource,
+        verifier: &Verifier,
+        delivery: &Delivery,
+    ) {
+        let Ok(mark) = Keyring::name(verifier, delivery).map(|name| mark(prepared, &name)) else {
+            return;
+        };
+        if self.marked.borrow_mut().insert(mark.clone()) {
+            drop(host.put(&mark, "1", MARK_SECONDS));
+        }
+    }
+
+    fn of<T>(
+        &self,
+        prepared: &PreparedSource,
+        host: &impl EdgeHost,
+        work: impl FnOnce(&mut Keyring) -> T,
+    ) -> T {
+        let mut all = self.by_source.borrow_mut();
+        work(all.entry(prepared.source.name.clone()).or_insert_with(|| prepared.keyring(host)))
+    }
+}
+
+/// The prefix is the format's version.
+fn mark(prepared: &PreparedSource, name: &str) -> String {
+    format!("v1:key:{}", event_key(&prepared.source.name, name))
+}
+
+async fn fetch(host: &impl EdgeHost, request: &KeyRequest) -> Result<(u16, Vec<u8>), String> {
+    let outgoing = Outgoing {
+        url: &request.url,
+        service: None,
+        headers: request.headers.clone(),
+        body: request.body.clone().map(Vec::from),
+        reply_limit: limits::KEY_REPLY_BYTES,
+    };
+    let reply = host.within(limits::KEY_FETCH_MS, host.fetch(outgoing)).await;
+    let Incoming { status, body, .. } = reply.ok_or("it took too long")?.map_err(|Fault(it)| it)?;
+    Ok((status, body.ok_or("its reply is too large")?))
+}
+
+/// The URL holds a token, so it stays out of the log.
+pub async fn confirm(host: &impl EdgeHost, url: &str) -> Result<(), Refusal> {
+    let outgoing = Outgoing { url, service: None, headers: Vec::new(), body: None, reply_limit: 0 };
+    let problem = match host.fetch(outgoing).await {
+        Ok(Incoming { status: 200..300, .. }) => return Ok(()),
+        Ok(Incoming { status, .. }) => format!("got {status}"),
+        Err(_) => "got no answer".into(),
+    };
+    Err(Fault(format!("confirming the subscription {problem}")).into())
+}
