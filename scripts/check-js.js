@@ -7,6 +7,7 @@ import { run, together } from "./shell.js";
 process.env.NODE_COMPILE_CACHE ??= resolve("node_modules/.cache/compiled");
 
 await together(["scripts/build.js"], ["scripts/install-for-tests.js"]);
+run("node", ["scripts/wasm.js", "sql-suite"]);
 run("prettier", ["--check", "."]);
 run("oxlint", ["--deny-warnings"]);
 for (const project of [".", "npm", "npm/cli", "www", "examples", "src/cloudflare/shell"]) {

@@ -7,7 +7,8 @@ import { fail, output } from "./shell.js";
 /** rustfmt silently leaves alone any expression that holds a longer string. */
 const COLUMNS = 110;
 /** In src/, each may import only those after it. */
-const LAYERS = "cloudflare routes receive admin ledger monitor edge destination protocol event host".split(" ");
+const LAYERS =
+  "cloudflare routes receive admin ledger monitor edge destination protocol event host".split(" ");
 
 const listed = output("git", ["ls-files", "--cached", "--others", "--exclude-standard", "*.rs"]);
 const files = (listed ?? fail("git could not list the files")).split("\n").filter(existsSync);

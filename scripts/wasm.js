@@ -1,13 +1,18 @@
-// Compiles the Rust to WebAssembly: the `worker` into build/, or the `core` for the npm package.
+// Compiles the Rust to WebAssembly: the `worker` into build/, the `core` for the npm package, or
+// the `sql-suite` for its test.
 
 import { buildSync } from "esbuild";
 import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { output, run, sources, unlessDone } from "./shell.js";
+import { fail, output, run, sources, unlessDone } from "./shell.js";
 import { BUILDS, GENERATED, TARGET } from "./targets.js";
 
-const [BINDGEN, SHELL] = ["build/bindgen", "src/cloudflare/shell"];
+const BINDGEN = "build/bindgen";
+const SHELL = "src/cloudflare/shell";
+const SQL_SUITE = "target/sql-suite";
+/** A Worker has no such import. There, a plain import of wasm gives the module. */
+const SOURCE_IMPORT = "import source ";
 
 /** Slow passes, for the build that goes into every bundle. Low memory is the far end of the stack. */
 const SHRINKING = [
@@ -47,17 +52,41 @@ function buildWorker() {
   run("cargo", ["rustc", ...options], rustFlags());
   bindgen("worker", `target/${TARGET}/release/hooksill_worker.wasm`, BINDGEN, "index");
   copyFileSync(`${BINDGEN}/index_bg.wasm`, "build/index_bg.wasm");
+  const hooks = `import { guard, queueMicrotask } from "../../${SHELL}/instance.js";`;
+  patch(`${BINDGEN}/index.js`, [
+    [SOURCE_IMPORT, `${hooks}\nimport `],
+    ["return real;", "return guard(real);"],
+  ]);
+}
+
+function buildSqlSuite() {
+  // With the Worker's own profile and flags, the libraries are built already.
+  const options = ["--locked", "--release", `--target=${TARGET}`, "--package=hooksill-sql-suite"];
+  run("cargo", ["build", ...options], rustFlags());
+  bindgen("worker", `target/${TARGET}/release/hooksill_sql_suite.wasm`, SQL_SUITE, "index");
+  patch(`${SQL_SUITE}/index.js`, [[SOURCE_IMPORT, "import "]]);
+}
+
+/**
+ * Makes changes to wasm-bindgen's JavaScript, and fails if one no longer fits.
+ * @param {string} file
+ * @param {[string, string][]} changes
+ */
+function patch(file, changes) {
+  let text = readFileSync(file, "utf8");
+  for (const [before, after] of changes) {
+    if (!text.includes(before)) fail(`${file} no longer has ${JSON.stringify(before)}`);
+    text = text.replaceAll(before, after);
+  }
+  writeFileSync(file, text);
 }
 
 function bundleShell() {
-  // In a Worker, a plain import of wasm gives the module.
-  const glue = readFileSync(`${BINDGEN}/index.js`, "utf8").replace("import source ", "import ");
-  writeFileSync(`${BINDGEN}/index.js`, glue);
   buildSync({
     entryPoints: [`${SHELL}/index.ts`],
     bundle: true,
     format: "esm",
-    external: ["cloudflare:workers", "*.wasm"],
+    external: ["cloudflare:*", "*.wasm"],
     outfile: "build/index.js",
     // wasm-bindgen lists a module once for each function that it imports without a wrapper.
     logOverride: { "duplicate-object-key": "silent" },
@@ -82,10 +111,8 @@ function buildCore(name) {
   bindgen("web", `target/${TARGET}/small/hooksill_wasm.wasm`, GENERATED, name);
   const glue = `${GENERATED}/${name}.js`;
   // We always pass a module, and this check fails on one from outside a sandbox, as in Next.js.
-  const text = readFileSync(glue, "utf8").replace(
-    "!(module instanceof WebAssembly.Module)",
-    "false",
-  );
+  patch(glue, [["!(module instanceof WebAssembly.Module)", "false"]]);
+  const text = readFileSync(glue, "utf8");
   writeFileSync(glue, `import { TextDecoder, TextEncoder } from "../verify/text.js";\n${text}`);
   const wasm = `${GENERATED}/${name}_bg.wasm`;
   const more = name === "tools" ? [] : SHRINKING;
@@ -101,6 +128,9 @@ if (process.argv[2] === "worker") {
   const rust = all.filter((file) => !file.startsWith(`${SHELL}/`));
   unlessDone(`${BINDGEN}/.stamp`, rust, buildWorker);
   unlessDone("build/.stamp", all, bundleShell);
+} else if (process.argv[2] === "sql-suite") {
+  const own = ["tests/sql/suite.rs", "tests/sql/workerd.rs", "src/cloudflare/sql.rs"];
+  unlessDone(`${SQL_SUITE}/.stamp`, [...own, ...inputs(["src/host"])], buildSqlSuite);
 } else {
   unlessDone(`${GENERATED}/.stamp`, inputs(["crates"]), () => BUILDS.forEach(buildCore));
 }

@@ -3,7 +3,7 @@
 use crate::{
     admin::{self, DownloadLimiter},
     edge::{Edge, Refusal},
-    host::{Body, EdgeHost, Request, Response},
+    host::{EdgeHost, Request, Response},
     monitor::{Outcomes, Report, cron},
     receive::{Endpoint, Receiver},
 };
@@ -28,11 +28,11 @@ impl Isolate {
     }
 
     /// The answer, and anything to [`Self::report`] once that has left.
-    pub async fn answer(
+    pub async fn answer<H: EdgeHost>(
         &self,
-        host: &impl EdgeHost,
+        host: &H,
         request: &Request<'_>,
-        body: impl Body,
+        body: &H::Body,
     ) -> (Response, Option<Report>) {
         let edge = &self.edge;
         // The rare routes are boxed, so that a delivery's future is not as large as theirs.

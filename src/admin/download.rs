@@ -2,9 +2,9 @@
 
 use super::download_limiter::DownloadLimiter;
 use crate::{
-    edge::{Edge, Refusal, ask},
+    edge::{Edge, Refusal, ask_for_body},
     host::{EdgeHost, Request, Response},
-    protocol::{Download, LedgerError},
+    protocol::{Attached, Download, LedgerError},
 };
 
 /// A path names the ledger, so it outlasts a change to its source.
@@ -25,7 +25,7 @@ pub async fn download(
     match body(edge, host, ledger, body_name).await {
         Ok(body) => {
             limiter.give_back();
-            Response::download(body).kept_private()
+            Response::download(body.bytes).holding(body.room).kept_private()
         }
         Err(Refusal::Ledger(LedgerError::NoSuchEvent)) => Refusal::NotFound.response(),
         Err(refusal) => refusal.response(),
@@ -37,11 +37,11 @@ async fn body(
     host: &impl EdgeHost,
     ledger: &str,
     name: &str,
-) -> Result<Vec<u8>, Refusal> {
+) -> Result<Attached, Refusal> {
     let exists = edge.sources()?.owner_of(ledger).is_some()
         || edge.left_ledgers(host).await?.iter().any(|left| left == ledger);
     if !exists {
         return Err(Refusal::NotFound);
     }
-    Ok(ask(host, ledger, Download(name.into())).await?.1)
+    Ok(ask_for_body(host, ledger, Download(name.into())).await?.1)
 }

@@ -88,9 +88,7 @@ struct Said {
 
 async fn ask_ledger(host: &impl EdgeHost, ledger: &str) -> Said {
     match ask(host, ledger, GetHealth).await {
-        Ok((reply, _)) => {
-            Said { figures: Some(reply.ledger), problems: reply.problems, error: None }
-        }
+        Ok(reply) => Said { figures: Some(reply.ledger), problems: reply.problems, error: None },
         Err(refusal) => {
             let problems = vec![Problem::no_answer(&refusal.reason(), host.now())];
             Said { figures: None, problems, error: Some(refusal.reason()) }

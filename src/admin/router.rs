@@ -20,7 +20,7 @@ pub async fn answer(
     host: &impl EdgeHost,
     request: &Request<'_>,
     path: &[&str],
-    body: impl Body,
+    body: &impl Body,
 ) -> Response {
     let routed = route(edge, host, request, path, body).await;
     routed.unwrap_or_else(|error| error.response()).kept_private()
@@ -31,7 +31,7 @@ async fn route(
     host: &impl EdgeHost,
     request: &Request<'_>,
     path: &[&str],
-    body: impl Body,
+    body: &impl Body,
 ) -> Result<Response, AdminError> {
     let access = Access::of(request, &edge.admin)?;
     let query = Query::parse(request.query())?;
@@ -56,7 +56,7 @@ async fn route_source(
     source: SourceApi<'_, impl EdgeHost>,
     method: &str,
     path: &[&str],
-    body: impl Body,
+    body: &impl Body,
 ) -> Result<Response, AdminError> {
     match (method, path) {
         ("GET", []) => source.health().await,

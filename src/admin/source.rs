@@ -8,7 +8,7 @@ use super::{
     tenants::Tenants,
 };
 use crate::{
-    edge::{Edge, Refusal, ask},
+    edge::{Edge, Refusal, ask, ask_for_body},
     host::{Body, EdgeHost, Response},
     protocol::{
         Act, Action, Call, GetBody, GetEvent, LedgerError, ListEvents, ListRejections, ReadEvents,
@@ -65,7 +65,7 @@ impl<'a, H: EdgeHost> SourceApi<'a, H> {
         json(self.tenant_store()?.list(self.query.text("cursor")).await?)
     }
 
-    pub async fn put_tenant(&self, name: &str, body: impl Body) -> Answer {
+    pub async fn put_tenant(&self, name: &str, body: &impl Body) -> Answer {
         self.query.only(&["keep"])?;
         let keep = self.query.number("keep", 0..=limits::SECRETS)?;
         json(self.tenant_store()?.put(name, body, keep).await?)
@@ -85,20 +85,20 @@ impl<'a, H: EdgeHost> SourceApi<'a, H> {
     pub async fn export(&self) -> Answer {
         let filter = self.query.filter(&["after", "before"])?;
         let call = ReadEvents { filter, body_limit: SHOWN_BODY_BYTES };
-        let (page, bodies) = ask(self.host, &self.ledger, call).await?;
-        json(ExportPage::new(page, &bodies))
+        let (page, bodies) = ask_for_body(self.host, &self.ledger, call).await?;
+        Ok(Response::json(200, &ExportPage::new(page, &bodies.bytes)).holding(bodies.room))
     }
 
     pub async fn event(&self, event: &str) -> Answer {
         let call = GetEvent { sequence: sequence(event)?, body_limit: SHOWN_BODY_BYTES };
-        let (detail, body) = ask(self.host, &self.ledger, call).await?;
-        json(EventDetail::new(*detail, &body))
+        let (detail, body) = ask_for_body(self.host, &self.ledger, call).await?;
+        Ok(Response::json(200, &EventDetail::new(*detail, &body.bytes)).holding(body.room))
     }
 
     pub async fn body(&self, event: &str) -> Answer {
         let call = GetBody { sequence: sequence(event)? };
-        let ((), body) = ask(self.host, &self.ledger, call).await?;
-        Ok(Response::download(body))
+        let ((), body) = ask_for_body(self.host, &self.ledger, call).await?;
+        Ok(Response::download(body.bytes).holding(body.room))
     }
 
     /// Replays, discards or erases one event, or else those that the query finds.
@@ -120,7 +120,8 @@ impl<'a, H: EdgeHost> SourceApi<'a, H> {
             Selection::Matching { filter: filter.into(), limit }
         };
         let dry_run = query.flag("dryRun")?;
-        json(Acted::new(action, dry_run, self.ask(Act { action, on, dry_run }).await?))
+        let id = self.host.request_id().map_err(Refusal::from)?;
+        json(Acted::new(action, dry_run, self.ask(Act { id, action, on, dry_run }).await?))
     }
 
     pub async fn set_paused(&self, paused: bool) -> Answer {
@@ -139,7 +140,7 @@ impl<'a, H: EdgeHost> SourceApi<'a, H> {
     }
 
     async fn ask<C: Call>(&self, call: C) -> Result<C::Reply, Refusal> {
-        Ok(ask(self.host, &self.ledger, call).await?.0)
+        ask(self.host, &self.ledger, call).await
     }
 }
 

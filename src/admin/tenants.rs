@@ -6,24 +6,15 @@ use super::{
 };
 use crate::{
     edge::{Refusal, unbound_tenants},
-    host::{Body, EdgeHost, Fault},
+    host::{Body, EdgeHost, TenantKey},
 };
 use hooksill_config::{MAX_TENANT_BYTES, NAME_FORM, Source, Tenant, is_name};
 use hooksill_core::{fields::ConfigError, timestamp::rfc3339};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 pub struct Tenants<'a, H> {
     host: &'a H,
     source: &'a Source,
-}
-
-/// KV's reply.
-#[derive(Deserialize)]
-struct Listed {
-    keys: Vec<Value>,
-    list_complete: bool,
-    cursor: Option<String>,
 }
 
 impl<'a, H: EdgeHost> Tenants<'a, H> {
@@ -38,23 +29,24 @@ impl<'a, H: EdgeHost> Tenants<'a, H> {
     pub async fn list(&self, cursor: Option<&str>) -> Result<TenantPage, Refusal> {
         let prefix = Tenant::key(self.source, "");
         let listed = self.host.list_tenants(&prefix, cursor).await?;
-        let listed: Listed = serde_json::from_slice(listed.as_bytes()).map_err(Fault::from)?;
-        let summary = |key: &Value| {
+        let summary = |TenantKey { key, note }: &TenantKey| {
             Some(TenantSummary {
-                tenant: key["name"].as_str()?.strip_prefix(&prefix)?.into(),
-                secret_count: key["metadata"]["secrets"].as_u64(),
-                updated_at: key["metadata"]["at"].as_i64().map(rfc3339),
+                tenant: key.strip_prefix(&prefix)?.into(),
+                secret_count: note["secrets"].as_u64(),
+                updated_at: note["at"].as_i64().map(rfc3339),
             })
         };
-        let next = if listed.list_complete { None } else { listed.cursor };
-        Ok(TenantPage { tenants: listed.keys.iter().filter_map(summary).collect(), next })
+        Ok(TenantPage {
+            tenants: listed.keys.iter().filter_map(summary).collect(),
+            next: listed.next,
+        })
     }
 
     /// With `keep`, that many of its present secrets stay, after the new ones.
     pub async fn put(
         &self,
         name: &str,
-        body: impl Body,
+        body: &impl Body,
         keep: Option<usize>,
     ) -> Result<TenantSummary, AdminError> {
         let key = self.key(name)?;
@@ -78,7 +70,7 @@ impl<'a, H: EdgeHost> Tenants<'a, H> {
         tenant.credentials(self.source).map_err(wrong)?;
         let count = tenant.secrets.len() as u64;
         let json = json!(tenant).to_string();
-        let note = json!({ "secrets": count, "at": now }).to_string();
+        let note = json!({ "secrets": count, "at": now });
         self.host.put_tenant(&key, &json, &note).await.map_err(Refusal::from)?;
         let updated_at = Some(rfc3339(now));
         Ok(TenantSummary { tenant: name.into(), secret_count: Some(count), updated_at })

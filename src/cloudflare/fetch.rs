@@ -1,66 +1,67 @@
-//! Requests to the user's backend and alert receiver, and to senders' feeds.
+//! Requests to the user's backend and alert receiver, and to senders' feeds and keys.
 
 use super::{
-    bindings::{AbortController, Message, Stub, global_fetch, object},
+    body::{AbortOnDrop, Body},
     host::Host,
-    reader::Reader,
-    tasks::wait,
+    shell::Upload,
 };
-use crate::host::{Body, Fetch, Incoming, Outgoing, Result, Runtime};
-use js_sys::{JSON, Uint8Array};
-use wasm_bindgen::prelude::*;
+use crate::host::{Fetch, Incoming, Outgoing, Result};
+use js_sys::Uint8Array;
+use wasm_bindgen::{JsCast, JsValue};
+use worker::{
+    AbortSignal, Fetcher, Headers, Method, Request, RequestInit, RequestRedirect, web_sys,
+};
 
 const USER_AGENT: &str = concat!("hooksill/", env!("CARGO_PKG_VERSION"));
-/// Cloudflare's own refusals are a line such as `error code: 1042`.
-const CODE_BYTES: usize = 32;
-const CODE_PATIENCE_MS: u64 = 50;
+/// A body this short leaves in one write, which no reply can cut short.
+const ONE_WRITE_BYTES: u32 = 16 * 1024;
 
-/// Frees the connection, whether the request timed out or its reply was not read to the end.
-struct AbortOnDrop(AbortController);
-
-impl Drop for AbortOnDrop {
-    fn drop(&mut self) {
-        self.0.abort();
+impl<Place> Fetch for Host<Place> {
+    async fn fetch(&self, mut outgoing: Outgoing<'_>) -> Result<Incoming<Body>> {
+        let controller = web_sys::AbortController::new()?;
+        let signal = AbortSignal::from(controller.signal());
+        let abort = AbortOnDrop(Some(controller.unchecked_into()));
+        let service = outgoing.service;
+        // The body leaves the wasm's memory here, before the wait for a reply.
+        let bytes = outgoing.body.take().map(|bytes| Uint8Array::from(&bytes[..]));
+        // A service cannot read a request once its reply has ended, so nothing of it is cut short.
+        let is_watched = |bytes: &Uint8Array| bytes.length() > ONE_WRITE_BYTES && service.is_none();
+        let upload = bytes.clone().filter(is_watched).map(Upload::new).transpose()?;
+        let body = match &upload {
+            Some(upload) => Some(upload.readable().into()),
+            None => bytes.map(JsValue::from),
+        };
+        let request = request(outgoing, body, &signal)?;
+        let reply = match service {
+            Some(name) => self.environment.binding::<Fetcher>(name)?.fetch_request(request).await?,
+            None => worker::Fetch::Request(request).send_with_signal(&signal).await?,
+        };
+        Ok(Incoming {
+            status: reply.status_code(),
+            retry_after: reply.headers().get("retry-after")?,
+            body: Body::of_reply(&reply, Some(abort))?,
+            unsent: Box::new(move || upload.as_ref().map_or(0, Upload::unsent)),
+        })
     }
 }
 
-impl<With> Fetch for Host<With> {
-    async fn fetch(&self, mut request: Outgoing<'_>) -> Result<Incoming> {
-        // Firewalls block a request that has none.
-        if request.headers.iter().all(|(name, _)| name != "user-agent") {
-            request.headers.push(("user-agent".into(), USER_AGENT.into()));
-        }
-        let abort = AbortOnDrop(AbortController::new());
-        let method = if request.body.is_some() { "POST" } else { "GET" };
-        let body = request.body.map_or(JsValue::NULL, |body| Uint8Array::from(&body[..]).into());
-        let init = object(&[
-            ("method", &method.into()),
-            ("headers", &JSON::parse(&serde_json::to_string(&request.headers)?)?),
-            ("body", &body),
-            // Following one would turn the POST into a GET, whose 200 would count as delivered.
-            ("redirect", &"manual".into()),
-            ("signal", &abort.0.signal()),
-        ])?;
-        let sent = match request.service {
-            Some(service) => self.binding::<Stub>(service)?.fetch(request.url, &init)?,
-            None => global_fetch(request.url, &init)?,
-        };
-        let reply: Message = wait(sent).await?.unchecked_into();
-        let mut incoming = Incoming {
-            status: reply.status(),
-            retry_after: reply.headers().get("retry-after"),
-            body: None,
-        };
-        let length = reply.headers().get("content-length").and_then(|text| text.parse().ok());
-        let is_error_code =
-            incoming.status >= 400 && length.is_some_and(|it: usize| it <= CODE_BYTES);
-        if request.reply_limit > 0 {
-            incoming.body = Reader::Streaming(reply).up_to(request.reply_limit).await?;
-        } else if is_error_code {
-            // The status is known, so a body that is slow or cut short may not change the outcome.
-            let body = self.within(CODE_PATIENCE_MS, Reader::Streaming(reply).up_to(CODE_BYTES));
-            incoming.body = body.await.and_then(Result::ok).flatten();
-        }
-        Ok(incoming)
+fn request(outgoing: Outgoing, body: Option<JsValue>, signal: &AbortSignal) -> Result<Request> {
+    let headers = Headers::new();
+    for (name, value) in &outgoing.headers {
+        headers.append(name, value)?;
     }
+    // Firewalls block a request that has none.
+    if !headers.has("user-agent")? {
+        headers.set("user-agent", USER_AGENT)?;
+    }
+    let init = web_sys::RequestInit::from(&RequestInit {
+        method: if body.is_some() { Method::Post } else { Method::Get },
+        headers,
+        body,
+        // Following one would turn the POST into a GET, whose 200 would count as delivered.
+        redirect: RequestRedirect::Manual,
+        ..RequestInit::default()
+    });
+    init.set_signal(Some(signal));
+    Ok(web_sys::Request::new_with_str_and_init(outgoing.url, &init)?.into())
 }

@@ -1,35 +1,71 @@
-//! What `shell/` does for Rust. Each of these stands for several crossings into JavaScript.
-//!
-//! The paths lead there from the build's folder.
+//! What `shell/` gives Rust. The paths lead there from the build's folder.
 
-use super::bindings::{KvNamespace, Message, Producer, Storage, Stub};
-use js_sys::{Array, Uint8Array};
+use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
+use worker::web_sys::ReadableStream;
 
-#[wasm_bindgen(raw_module = "../../src/cloudflare/shell/tasks.js")]
+#[wasm_bindgen(raw_module = "../../src/cloudflare/shell/body.js")]
 extern "C" {
-    pub fn watch(wait: u32, promise: JsValue);
-    #[wasm_bindgen(js_name = startTimer)]
-    pub fn start_timer(wait: u32, ms: f64);
-    #[wasm_bindgen(js_name = cancelTimer)]
-    pub fn cancel_timer(wait: u32);
-    pub fn answer();
-    pub fn fail(message: &str);
-    pub fn finish();
+    pub type HeldBody;
+    #[wasm_bindgen(static_method_of = HeldBody, js_name = ofBytes)]
+    pub fn of_bytes(bytes: Uint8Array) -> HeldBody;
+    #[wasm_bindgen(static_method_of = HeldBody, js_name = ofReply)]
+    pub fn of_reply(stream: Option<&ReadableStream>, content_length: Option<&str>) -> HeldBody;
+    #[wasm_bindgen(method, getter, js_name = declaredLength)]
+    pub fn declared_length(this: &HeldBody) -> Option<f64>;
+    #[wasm_bindgen(method, getter)]
+    pub fn size(this: &HeldBody) -> usize;
+    #[wasm_bindgen(method, getter, js_name = isWhole)]
+    pub fn is_whole(this: &HeldBody) -> bool;
+    #[wasm_bindgen(method)]
+    pub fn receive(this: &HeldBody) -> Promise;
+    #[wasm_bindgen(method, js_name = copyTo)]
+    pub fn copy_to(this: &HeldBody, bytes: &mut [u8]);
+    #[wasm_bindgen(method)]
+    pub fn after(this: &HeldBody, head: &[u8]) -> Uint8Array;
+    #[wasm_bindgen(method, js_name = streamAfter)]
+    pub fn stream_after(this: &HeldBody, head: &[u8]) -> Sending;
+    #[wasm_bindgen(method)]
+    pub fn free(this: &HeldBody);
+    #[wasm_bindgen(method)]
+    pub fn cancel(this: &HeldBody);
+
+    pub type Sending;
+    #[wasm_bindgen(method, getter)]
+    pub fn readable(this: &Sending) -> ReadableStream;
+    #[wasm_bindgen(method, getter)]
+    pub fn sent(this: &Sending) -> Promise;
 }
 
-#[wasm_bindgen(raw_module = "../../src/cloudflare/shell/services.js")]
+#[wasm_bindgen(raw_module = "../../src/cloudflare/shell/upload.js")]
 extern "C" {
-    #[wasm_bindgen(catch, js_name = putMark)]
-    pub fn put_mark(
-        kv: &KvNamespace,
-        key: &str,
-        value: &str,
-        ttl_seconds: f64,
-    ) -> Result<JsValue, JsValue>;
-    /// `messages` is a JSON list.
-    #[wasm_bindgen(catch)]
-    pub fn enqueue(queue: &Producer, messages: &str) -> Result<JsValue, JsValue>;
+    pub type Upload;
+    /// It throws with a compatibility date before 2022-11-30.
+    #[wasm_bindgen(constructor, catch)]
+    pub fn new(bytes: Uint8Array) -> Result<Upload, JsValue>;
+    #[wasm_bindgen(method, getter)]
+    pub fn readable(this: &Upload) -> ReadableStream;
+    #[wasm_bindgen(method, getter)]
+    pub fn unsent(this: &Upload) -> usize;
+}
+
+#[wasm_bindgen]
+extern "C" {
+    pub type Invocation;
+    #[wasm_bindgen(method, getter, js_name = arrivedAt)]
+    pub fn arrived_at(this: &Invocation) -> f64;
+    #[wasm_bindgen(method, getter)]
+    pub fn base(this: &Invocation) -> String;
+    #[wasm_bindgen(method, getter)]
+    pub fn id(this: &Invocation) -> Option<String>;
+    #[wasm_bindgen(method, setter)]
+    pub fn set_id(this: &Invocation, id: &str);
+    #[wasm_bindgen(method, getter, js_name = hasTenants)]
+    pub fn has_tenants(this: &Invocation) -> bool;
+}
+
+#[wasm_bindgen(raw_module = "../../src/cloudflare/shell/hash.js")]
+extern "C" {
     #[wasm_bindgen(catch)]
     pub fn sha256(
         head: &[u8],
@@ -37,38 +73,4 @@ extern "C" {
         tail: &[u8],
         digest: &mut [u8],
     ) -> Result<bool, JsValue>;
-    #[wasm_bindgen(catch)]
-    pub fn query(storage: &Storage, statement: &str, parameters: &Array) -> Result<Array, JsValue>;
-}
-
-#[wasm_bindgen(raw_module = "../../src/cloudflare/shell/wire.js")]
-extern "C" {
-    /// `headers` are names and values, a line each.
-    #[wasm_bindgen(catch)]
-    pub fn respond(status: u16, headers: &str, body: JsValue) -> Result<(), JsValue>;
-    pub fn joined(line: &[u8], body: &[u8]) -> Uint8Array;
-    /// Gives the reply as text if it is only a line, and otherwise as a `Response`.
-    #[wasm_bindgen(js_name = callLedger)]
-    pub fn call_ledger(ledger: &Stub, call: &Uint8Array) -> JsValue;
-    #[wasm_bindgen(js_name = replyToEdge)]
-    pub fn reply_to_edge(line: &str, body: &[u8]);
-}
-
-#[wasm_bindgen(raw_module = "../../src/cloudflare/shell/pages.js")]
-extern "C" {
-    pub type Pages;
-    #[wasm_bindgen(constructor, catch)]
-    pub fn new(message: &Message) -> Result<Pages, JsValue>;
-    #[wasm_bindgen(method)]
-    pub fn receive(this: &Pages) -> JsValue;
-    #[wasm_bindgen(method, js_name = copyTo)]
-    pub fn copy_to(this: &Pages, bytes: &mut [u8]);
-}
-
-#[wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(js_namespace = console)]
-    pub fn log(line: &str);
-    #[wasm_bindgen(js_namespace = console, js_name = error)]
-    pub fn log_error(line: &str);
 }

@@ -1,43 +1,49 @@
 //! SQL on a Durable Object's storage.
 
-use super::{bindings::Storage, host::Host, shell};
 use crate::host::{Cell, Fault, Result, Row, Sql};
-use js_sys::Uint8Array;
+use js_sys::{Reflect, Uint8Array};
 use std::rc::Rc;
-use wasm_bindgen::prelude::*;
+use wasm_bindgen::JsValue;
+use worker::{SqlStorageValue, Storage};
 
-impl Sql for Host<Storage> {
+impl Sql for Storage {
     fn query(&self, statement: &str, parameters: &[Cell]) -> Result<Vec<Row>> {
-        let found = shell::query(&self.with, statement, &parameters.iter().map(to_js).collect())?;
-        let mut cells = found.iter();
-        let Some(names) = cells.next().and_then(|names| names.as_string()) else {
+        let cursor =
+            self.sql().exec_raw(statement, Vec::from_iter(parameters.iter().map(to_js)))?;
+        // Of the cursor's iterators, only this one catches an exception.
+        let rows = cursor.raw().collect::<Result<Vec<_>, _>>()?;
+        if rows.is_empty() {
             return Ok(Vec::new());
-        };
-        let columns: Rc<[String]> = names.split('\n').map(String::from).collect();
-        let row = |_| Row {
+        }
+        let columns: Rc<[String]> = cursor.column_names().into();
+        let row = |values: Vec<SqlStorageValue>| Row {
             columns: columns.clone(),
-            cells: cells.by_ref().take(columns.len()).map(from_js).collect(),
+            cells: values.into_iter().map(to_cell).collect(),
         };
-        Ok((0..found.length().saturating_sub(1) as usize / columns.len()).map(row).collect())
+        Ok(rows.into_iter().map(row).collect())
     }
 
     fn size(&self) -> u64 {
-        self.with.sql().size() as u64
+        // The crate's `database_size` has 32 bits, and a ledger may hold 10 GB.
+        let size = Reflect::get(self.sql().as_ref(), &"databaseSize".into());
+        size.ok().and_then(|size| size.as_f64()).unwrap_or(0.0) as u64
     }
 
     fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let (mut work, mut outcome) = (Some(work), None);
-        // Throwing is how `transactionSync` is told to roll back.
-        let committed = self.with.transaction_sync(&mut || {
-            outcome = work.take().map(|work| work());
-            if matches!(outcome, Some(Ok(_))) { Ok(()) } else { Err("rolled back".into()) }
+        let mut has_begun = false;
+        let mut outcome = None;
+        let committed = self.transaction_sync(|| {
+            has_begun = true;
+            // An error is what makes the transaction roll back.
+            if outcome.insert(work()).is_ok() { Ok(()) } else { Err("rolled back".into()) }
         });
         match (outcome, committed) {
             (Some(Err(fault)), _) => Err(fault),
-            // It began and never returned, as after a panic, so the shell must hear of it.
-            (None, Err(error)) if work.is_none() => wasm_bindgen::throw_val(error),
+            (Some(Ok(value)), Ok(())) => Ok(value),
+            // The work never returned, as after a panic, so the shell must replace the wasm.
+            (None, Err(error)) if has_begun => wasm_bindgen::throw_val(error.into()),
             (_, Err(error)) => Err(error.into()),
-            (outcome, Ok(())) => outcome.unwrap_or_else(|| Err(Fault("no transaction ran".into()))),
+            (None, Ok(())) => Err(Fault("no transaction ran".into())),
         }
     }
 }
@@ -51,14 +57,13 @@ fn to_js(cell: &Cell) -> JsValue {
     }
 }
 
-fn from_js(value: JsValue) -> Cell<'static> {
-    if value.is_null() {
-        Cell::Null
-    } else if let Some(number) = value.as_f64() {
-        Cell::Int(number as i64)
-    } else if let Some(text) = value.as_string() {
-        text.into()
-    } else {
-        Cell::Blob(Uint8Array::new(&value).to_vec().into())
+fn to_cell(value: SqlStorageValue) -> Cell<'static> {
+    match value {
+        SqlStorageValue::Null => Cell::Null,
+        SqlStorageValue::Boolean(flag) => flag.into(),
+        SqlStorageValue::Integer(number) => number.into(),
+        SqlStorageValue::Float(number) => Cell::Int(number as i64),
+        SqlStorageValue::String(text) => text.into(),
+        SqlStorageValue::Blob(bytes) => Cell::Blob(bytes.into()),
     }
 }

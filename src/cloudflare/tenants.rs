@@ -1,57 +1,47 @@
-//! Tenants in KV, or in any object with `get`.
+//! Tenants in KV, or in an embedding Worker's own store, which the shell makes look like KV.
 
-use super::{
-    bindings::{TenantStore, object, property},
-    host::Host,
-    tasks::wait,
-};
-use crate::host::{Fault, Result, Tenants};
+use super::host::{AtEdge, Host};
+use crate::host::{Result, TenantKey, TenantKeys, Tenants};
 use hooksill_config::TENANTS;
-use js_sys::JSON;
-use wasm_bindgen::prelude::*;
+use serde_json::Value;
+use worker::KvStore;
 
-impl Host {
-    /// `handle` passes it with the request, since the user's may be made anew for each.
-    fn store(&self) -> Result<TenantStore> {
-        let given = self.with.as_ref().map(|context| property(context, "tenants"));
-        match given.filter(|given| !given.is_undefined()) {
-            Some(none) if none.is_null() => Err(Fault(format!("{TENANTS} is not bound"))),
-            Some(given) => Ok(given.unchecked_into()),
-            None => self.binding(TENANTS),
-        }
+impl Host<AtEdge> {
+    fn tenant_store(&self) -> Result<KvStore> {
+        Ok(KvStore::from_this(&self.place.invocation, TENANTS)?)
     }
 }
 
-impl Tenants for Host {
+impl Tenants for Host<AtEdge> {
     fn has_tenants(&self) -> bool {
-        self.store().is_ok()
+        self.place.invocation.has_tenants()
     }
 
     async fn tenant(&self, key: &str) -> Result<Option<String>> {
-        let value = wait(self.store()?.get(key)?).await?;
-        if value.is_null() || value.is_undefined() {
-            return Ok(None);
-        }
-        value.as_string().map_or_else(|| json(&value), Ok).map(Some)
+        Ok(self.tenant_store()?.get(key).text().await?)
     }
 
-    async fn put_tenant(&self, key: &str, json: &str, note: &str) -> Result<()> {
-        let options = object(&[("metadata", &JSON::parse(note)?)])?;
-        wait(self.store()?.put(key, json, &options)?).await?;
-        Ok(())
+    async fn put_tenant(&self, key: &str, json: &str, note: &Value) -> Result<()> {
+        Ok(self.tenant_store()?.put(key, json)?.metadata(note)?.execute().await?)
     }
 
     async fn delete_tenant(&self, key: &str) -> Result<()> {
-        wait(self.store()?.delete(key)?).await?;
-        Ok(())
+        Ok(self.tenant_store()?.delete(key).await?)
     }
 
-    async fn list_tenants(&self, prefix: &str, cursor: Option<&str>) -> Result<String> {
-        let options = object(&[("prefix", &prefix.into()), ("cursor", &cursor.into())])?;
-        json(&wait(self.store()?.list(&options)?).await?)
+    async fn list_tenants(&self, prefix: &str, cursor: Option<&str>) -> Result<TenantKeys> {
+        let mut list = self.tenant_store()?.list().prefix(prefix.into());
+        if let Some(cursor) = cursor {
+            list = list.cursor(cursor.into());
+        }
+        let page = list.execute().await?;
+        let key = |key: worker::kv::Key| TenantKey {
+            key: key.name,
+            note: key.metadata.unwrap_or_default(),
+        };
+        Ok(TenantKeys {
+            keys: page.keys.into_iter().map(key).collect(),
+            next: if page.list_complete { None } else { page.cursor },
+        })
     }
-}
-
-fn json(value: &JsValue) -> Result<String> {
-    JSON::stringify(value)?.as_string().ok_or_else(|| Fault(format!("{TENANTS} gave no JSON")))
 }

@@ -16,6 +16,7 @@ use crate::{
 const PER_BATCH: usize = 100;
 /// A queue's batch may be 256 KB, with about 100 bytes of metadata for each message.
 const BATCH_BYTES: usize = 240_000;
+const USUAL_METADATA_BYTES: usize = 1024;
 const PATIENCE_MS: u64 = 10_000;
 
 /// Each has the name of its binding.
@@ -36,6 +37,11 @@ pub struct AsEnvelopes<'a, H> {
 impl<'a, H: LedgerHost> Transport<'a> for AsEnvelopes<'a, H> {
     fn events_per_call(&self) -> usize {
         PER_BATCH
+    }
+
+    fn bytes_for(&self, events: &[StoredEvent]) -> usize {
+        let bytes = events.iter().map(|event| event.size + USUAL_METADATA_BYTES);
+        bytes.fold(0, usize::saturating_add).min(BATCH_BYTES)
     }
 
     fn pack(

@@ -3,10 +3,11 @@
 mod envelopes;
 mod forward;
 mod outcome;
+mod post;
 mod transport;
 
-pub use forward::post;
 pub use outcome::{Outcome, retry_after};
+pub use post::post;
 pub use transport::{Batch, Transport};
 
 use crate::host::LedgerHost;

@@ -16,6 +16,9 @@ pub struct Address<'a> {
 pub trait Transport<'a> {
     fn events_per_call(&self) -> usize;
 
+    /// The most memory that a call with these events holds while it runs.
+    fn bytes_for(&self, events: &[StoredEvent]) -> usize;
+
     /// A batch of `first`, and as many of the `others` after it as fit. Packing fails only where the
     /// ledger is at fault, which costs the events no try.
     fn pack(

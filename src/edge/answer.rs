@@ -54,7 +54,8 @@ impl Success {
     pub fn response(&self, sender: &Sender) -> Response {
         let reply = if let Self::Handshake(reply) = self { reply } else { &sender.success };
         let Reply { status, headers, body } = reply.clone();
-        Response { status, headers, body: body.into() }.with("hooksill-result", self.code())
+        Response { headers, ..Response::new(status, body.into()) }
+            .with("hooksill-result", self.code())
     }
 }
 
@@ -140,7 +141,10 @@ impl From<Fault> for Refusal {
 
 impl From<LedgerError> for Refusal {
     fn from(error: LedgerError) -> Self {
-        Self::Ledger(error)
+        match error {
+            LedgerError::Busy => Self::Busy,
+            other => Self::Ledger(other),
+        }
     }
 }
 

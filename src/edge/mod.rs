@@ -5,4 +5,4 @@ mod answer;
 mod settings;
 
 pub use answer::{Refusal, Success};
-pub use settings::{Edge, ask, unbound_tenants};
+pub use settings::{Edge, ask, ask_for_body, unbound_tenants};

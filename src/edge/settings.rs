@@ -3,7 +3,7 @@
 use super::answer::Refusal;
 use crate::{
     host::{EdgeHost, Tenants},
-    protocol::{self, Call, DIRECTORY, ListLedgers},
+    protocol::{self, Attached, Call, DIRECTORY, ListLedgers},
 };
 use hooksill_config::{AdminSettings, Env, PreparedSource, SetupError, Source, Sources, TENANTS};
 use hooksill_core::fields::ConfigError;
@@ -56,7 +56,7 @@ impl Edge {
         if !self.has_ledgers {
             return Ok(Vec::new());
         }
-        let (mut ledgers, _) = ask(host, DIRECTORY, ListLedgers).await?;
+        let mut ledgers = ask(host, DIRECTORY, ListLedgers).await?;
         // A ledger that nothing has called since it was upgraded may not be listed.
         ledgers.extend(self.sources.iter().flat_map(Sources::unconfined_ledgers).map(String::from));
         ledgers.sort_unstable();
@@ -71,8 +71,18 @@ pub async fn ask<C: Call>(
     host: &impl EdgeHost,
     ledger: &str,
     call: C,
-) -> Result<(C::Reply, Vec<u8>), Refusal> {
-    let reply = host.within(LEDGER_PATIENCE_MS, protocol::ask(host, ledger, call, Vec::new()));
+) -> Result<C::Reply, Refusal> {
+    let reply = host.within(LEDGER_PATIENCE_MS, protocol::ask(host, ledger, call, None));
+    Ok(reply.await.ok_or(Refusal::OutOfTime)??)
+}
+
+/// Like [`ask`], for a reply that has a body attached.
+pub async fn ask_for_body<C: Call>(
+    host: &impl EdgeHost,
+    ledger: &str,
+    call: C,
+) -> Result<(C::Reply, Attached), Refusal> {
+    let reply = host.within(LEDGER_PATIENCE_MS, protocol::ask_for_body(host, ledger, call));
     Ok(reply.await.ok_or(Refusal::OutOfTime)??)
 }
 

@@ -8,7 +8,7 @@ use super::{
     route::Route,
     version::Version,
 };
-use crate::host::{Fault, Runtime, SECOND};
+use crate::host::{Fault, Restartable, Runtime, SECOND};
 use hooksill_config::{Source, Tenant};
 use hooksill_core::{Verified, event_key};
 use serde::{Deserialize, Serialize};
@@ -63,14 +63,14 @@ impl Event {
         source: &Source,
         tenant: Option<&str>,
         verified: &Verified,
-        host: &impl Runtime,
+        host: &(impl Runtime + Restartable),
     ) -> Result<Self, EventError> {
         let delivery = verified.delivery();
         let headers = headers::kept(&source.sender, verified).ok_or(EventError::HeadersTooLarge)?;
         let key = verified.key(&owner(source, tenant));
         let nonce = Nonce::of(source, tenant, verified, host.now());
         let repeatable = key.is_some();
-        let random_key = || host.random().map(hex::encode).map_err(EventError::Failed);
+        let random_key = || host.request_id().map_err(EventError::Failed);
         let metadata = Metadata {
             key: key.map_or_else(random_key, Ok)?,
             tenant: tenant.map(String::from),

@@ -1,6 +1,6 @@
 //! Requests and responses, apart from any runtime.
 
-use super::Result;
+use super::budget::Reservation;
 use hooksill_core::url::Url;
 use serde::Serialize;
 
@@ -16,11 +16,6 @@ pub struct Request<'a> {
 impl Request<'_> {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|(other, _)| *other == name).map(|(_, value)| *value)
-    }
-
-    pub fn declared_length(&self) -> Option<usize> {
-        let length: u64 = self.header("content-length")?.parse().ok()?;
-        Some(length.try_into().unwrap_or(usize::MAX))
     }
 
     pub fn query(&self) -> &str {
@@ -39,37 +34,17 @@ fn segments(path: &str) -> impl Iterator<Item = &str> {
     path.split('/').filter(|segment| !segment.is_empty())
 }
 
-/// A request's body. The host holds the chunks until all have come, since wasm memory never
-/// shrinks.
-pub trait Body: Sized {
-    /// Receives the next chunk and gives its size, or `None` at the end.
-    async fn receive(&mut self) -> Result<Option<usize>>;
-
-    fn into_bytes(self) -> Vec<u8>;
-
-    /// `None` if it is over the limit.
-    async fn up_to(mut self, limit: usize) -> Result<Option<Vec<u8>>> {
-        let mut bytes = 0;
-        while let Some(chunk) = self.receive().await? {
-            bytes += chunk;
-            if bytes > limit {
-                return Ok(None);
-            }
-        }
-        Ok(Some(self.into_bytes()))
-    }
-}
-
-#[derive(Debug, Clone)]
 pub struct Response {
     pub status: u16,
     pub headers: Vec<(&'static str, String)>,
     pub body: Vec<u8>,
+    /// The host keeps this until the body has left.
+    pub room: Option<Reservation>,
 }
 
 impl Response {
     pub fn new(status: u16, body: Vec<u8>) -> Self {
-        Self { status, headers: Vec::new(), body }
+        Self { status, headers: Vec::new(), body, room: None }
     }
 
     pub fn json(status: u16, value: &impl Serialize) -> Self {
@@ -82,6 +57,10 @@ impl Response {
         Self::new(200, body)
             .with("content-type", "application/octet-stream")
             .with("content-disposition", "attachment")
+    }
+
+    pub fn holding(self, room: Reservation) -> Self {
+        Self { room: Some(room), ..self }
     }
 
     pub fn kept_private(self) -> Self {

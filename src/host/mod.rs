@@ -1,18 +1,22 @@
 //! What the Worker needs from its host. Any call may fail before or after it takes effect, and any
 //! that is awaited may never return.
 
+mod body;
+mod budget;
 mod fault;
 mod http;
 mod runtime;
 mod services;
 mod sql;
 
+pub use body::{Bodies, Body, STEP_BYTES};
+pub use budget::{Budget, Claim, Holder, Reservation, SMALL_BODY_BYTES, STALLED_MS};
 pub use fault::{Fault, Result};
-pub use http::{Body, Request, Response};
-pub use runtime::{DAY, HOUR, MINUTE, Runtime, SECOND};
+pub use http::{Request, Response};
+pub use runtime::{DAY, HOUR, MINUTE, Restartable, Runtime, SECOND};
 pub use services::{
-    Alarm, Fetch, Incoming, KV_PATIENCE_MS, Kv, LedgerReply, Ledgers, Outgoing, Queue, Tenants,
-    Workflows,
+    Alarm, CallFault, Fetch, Incoming, KV_PATIENCE_MS, Kv, LedgerReply, Ledgers, Outgoing, Queue,
+    TenantKey, TenantKeys, Tenants, Workflows,
 };
 pub use sql::{Cell, FromCell, MAX_SQL_INTEGER, Row, Sql};
 
@@ -20,8 +24,14 @@ use hooksill_config::Env;
 use hooksill_core::Hasher;
 
 /// What the edge runs on.
-pub trait EdgeHost: Env + Runtime + Hasher + Kv + Queue + Ledgers + Fetch + Tenants {}
-impl<T: Env + Runtime + Hasher + Kv + Queue + Ledgers + Fetch + Tenants> EdgeHost for T {}
+pub trait EdgeHost:
+    Env + Runtime + Restartable + Hasher + Kv + Queue + Ledgers + Fetch + Tenants
+{
+}
+impl<T: Env + Runtime + Restartable + Hasher + Kv + Queue + Ledgers + Fetch + Tenants> EdgeHost
+    for T
+{
+}
 
 /// What a ledger runs on.
 pub trait LedgerHost:

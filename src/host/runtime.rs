@@ -32,3 +32,12 @@ pub trait Runtime {
         }
     }
 }
+
+/// A request may be run again from its start, if another one breaks the wasm under it. These stay
+/// the same, so that the second run repeats nothing and ends in time.
+pub trait Restartable {
+    fn arrived_at(&self) -> i64;
+
+    /// 32 random hex digits.
+    fn request_id(&self) -> Result<String>;
+}

@@ -1,6 +1,7 @@
 //! What is reached over the network, and the alarm.
 
-use super::Result;
+use super::{Fault, Result, body::Bodies, budget::Reservation};
+use serde_json::Value;
 
 pub trait Kv {
     async fn contains(&self, key: &str) -> Result<bool>;
@@ -26,13 +27,23 @@ pub trait Tenants {
 
     async fn tenant(&self, key: &str) -> Result<Option<String>>;
 
-    /// `note` is JSON, and is given back by [`Self::list_tenants`].
-    async fn put_tenant(&self, key: &str, json: &str, note: &str) -> Result<()>;
+    /// `note` is given back by [`Self::list_tenants`].
+    async fn put_tenant(&self, key: &str, json: &str, note: &Value) -> Result<()>;
 
     async fn delete_tenant(&self, key: &str) -> Result<()>;
 
-    /// KV's own reply, as JSON.
-    async fn list_tenants(&self, prefix: &str, cursor: Option<&str>) -> Result<String>;
+    async fn list_tenants(&self, prefix: &str, cursor: Option<&str>) -> Result<TenantKeys>;
+}
+
+pub struct TenantKeys {
+    pub keys: Vec<TenantKey>,
+    /// The cursor of the next page, if there is one.
+    pub next: Option<String>,
+}
+
+pub struct TenantKey {
+    pub key: String,
+    pub note: Value,
 }
 
 pub trait Queue {
@@ -46,21 +57,40 @@ pub trait Workflows {
 }
 
 /// Carries bytes between the edge and each source's ledger. `protocol` says what they mean.
-pub trait Ledgers {
-    /// Sends `line` and then `body`. It moves `body` out of wasm's memory before it waits, since
-    /// the ledger may need the same memory.
-    async fn call(&self, ledger: &str, line: String, body: Vec<u8>) -> Result<Vec<u8>>;
+pub trait Ledgers: Bodies {
+    /// Sends `line` and then `body`, once, and gives the reply.
+    async fn call(
+        &self,
+        ledger: &str,
+        line: &str,
+        body: Option<&Self::Body>,
+    ) -> Result<Self::Body, CallFault>;
+}
+
+/// A call that failed, before or after the ledger acted on it.
+pub struct CallFault {
+    pub fault: Fault,
+    /// Whether the host says that another try may work, as after a ledger's restart.
+    pub is_retryable: bool,
+}
+
+impl From<Fault> for CallFault {
+    fn from(fault: Fault) -> Self {
+        Self { fault, is_retryable: false }
+    }
 }
 
 /// A reply's bytes are `line` and then `body`. Joining them is left to the host, to save a copy.
 pub struct LedgerReply {
     pub line: String,
     pub body: Vec<u8>,
+    /// The host keeps this until the body has left.
+    pub room: Option<Reservation>,
 }
 
-pub trait Fetch {
-    /// Follows no redirect. Dropping the future ends the request.
-    async fn fetch(&self, request: Outgoing<'_>) -> Result<Incoming>;
+pub trait Fetch: Bodies {
+    /// Follows no redirect. Dropping the future, or a reply that has not ended, ends the request.
+    async fn fetch(&self, request: Outgoing<'_>) -> Result<Incoming<Self::Body>>;
 }
 
 pub struct Outgoing<'a> {
@@ -70,15 +100,14 @@ pub struct Outgoing<'a> {
     pub headers: Vec<(String, String)>,
     /// With a body it is a POST, and without one a GET.
     pub body: Option<Vec<u8>>,
-    /// With 0, a body is read only if it is a refusal's and says that it is a few bytes.
-    pub reply_limit: usize,
 }
 
-pub struct Incoming {
+pub struct Incoming<B> {
     pub status: u16,
     pub retry_after: Option<String>,
-    /// `None` if it is over the limit.
-    pub body: Option<Vec<u8>>,
+    pub body: B,
+    /// The bytes of the request that are still to be sent, since a reply may begin before that.
+    pub unsent: Box<dyn Fn() -> usize>,
 }
 
 pub trait Alarm {

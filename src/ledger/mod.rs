@@ -8,13 +8,14 @@ mod deliver;
 mod feed;
 mod health;
 mod operate;
+mod room;
 mod state;
 mod store;
 mod upkeep;
 
 use crate::{
-    host::{LedgerHost, LedgerReply, Result},
-    protocol::{self, Answer, Reply, Request},
+    host::{Body, LedgerHost, LedgerReply, Reservation, Result},
+    protocol::{self, LedgerError, Reply, Request},
 };
 use deliver::Outbox;
 use feed::FeedReader;
@@ -41,6 +42,13 @@ pub struct Ledger<H> {
     listing: Listing,
 }
 
+/// The body that goes with a reply.
+#[derive(Default)]
+struct Attachment {
+    bytes: Vec<u8>,
+    room: Option<Reservation>,
+}
+
 impl<H: LedgerHost> Ledger<H> {
     pub fn new(host: H) -> Self {
         Self {
@@ -62,13 +70,23 @@ impl<H: LedgerHost> Ledger<H> {
     }
 
     /// Answers a call from the edge. Run [`Self::work`] in the background afterwards.
-    pub async fn handle(&self, call: &[u8]) -> LedgerReply {
-        protocol::write_reply(self.answer(call).await)
+    pub async fn handle(&self, call: &H::Body) -> LedgerReply {
+        let mut attachment = Attachment::default();
+        let reply = self.answer(call, &mut attachment).await;
+        let Attachment { bytes, room } =
+            if reply.is_ok() { attachment } else { Attachment::default() };
+        LedgerReply { line: protocol::write_reply(&reply), body: bytes, room }
     }
 
-    async fn answer(&self, call: &[u8]) -> Answer {
-        let (source, request, body) = protocol::read_call(call)?;
+    async fn answer(
+        &self,
+        call: &H::Body,
+        attachment: &mut Attachment,
+    ) -> Result<Reply, LedgerError> {
         let context = &self.context;
+        let _room = room::for_call(context, call.declared_length().unwrap_or(0)).await?;
+        let call = call.up_to(usize::MAX).await?.unwrap_or_default();
+        let (source, request, body) = protocol::read_call(&call)?;
         migrate::open(context)?;
         context.belong_to(source)?;
         feed::note_bypass(context)?;
@@ -76,21 +94,30 @@ impl<H: LedgerHost> Ledger<H> {
         if context.migration.get().is_some() {
             Box::pin(migrate::prepare_for(context, &request)).await?;
         }
+        if let Some(bytes) = inspect::attached_bytes(context, &request)? {
+            attachment.room = Some(Box::pin(room::wait_for(context, bytes)).await?);
+        }
         let may_add_work = request.may_add_work();
-        let answer = self.route(request, body).await?;
+        let reply = self.route(request, body, &mut attachment.bytes).await?;
+        // The wasm's copy of the body is not held through the wait for the alarm.
+        drop(call);
         if may_add_work || context.migration.get().is_some() {
             self.upkeep().make_sure_of_alarm().await?;
         }
-        Ok(answer)
+        Ok(reply)
     }
 
     // The rare calls are boxed, so that an admission's future is not as large as theirs.
-    async fn route(&self, request: Request, body: &[u8]) -> Answer {
+    async fn route(
+        &self,
+        request: Request,
+        body: &[u8],
+        attached: &mut Vec<u8>,
+    ) -> Result<Reply, LedgerError> {
         use Request::*;
         let context = &self.context;
         let host = &context.host;
-        let mut attached = Vec::new();
-        let reply = match request {
+        Ok(match request {
             Admit(protocol::Admit(event)) => {
                 let admission = admit::admit(context, &event, body)?;
                 if let Some(tenant) = &event.metadata().tenant {
@@ -100,7 +127,7 @@ impl<H: LedgerHost> Ledger<H> {
             }
             SpendNonce(call) => Reply::SpendNonce(nonces::add(host, &call.0, host.now())?),
             Download(call) => {
-                attached = inspect::download(context, &call.0)?;
+                *attached = inspect::download(context, &call.0)?;
                 Reply::Download(())
             }
             Wake(_) => Reply::Wake(Box::pin(self.upkeep().on_cron()).await?),
@@ -108,12 +135,10 @@ impl<H: LedgerHost> Ledger<H> {
             GetHealth(_) => Reply::GetHealth(self.watch.health(context)?.into()),
             ListRejections(_) => Reply::ListRejections(rejections::newest_first(host)?),
             ListEvents(call) => Reply::ListEvents(inspect::list(context, &call)?),
-            ReadEvents(call) => Reply::ReadEvents(inspect::read(context, &call, &mut attached)?),
-            GetEvent(call) => {
-                Reply::GetEvent(inspect::detail(context, &call, &mut attached)?.into())
-            }
+            ReadEvents(call) => Reply::ReadEvents(inspect::read(context, &call, attached)?),
+            GetEvent(call) => Reply::GetEvent(inspect::detail(context, &call, attached)?.into()),
             GetBody(call) => {
-                attached = inspect::body(context, call.sequence)?;
+                *attached = inspect::body(context, call.sequence)?;
                 Reply::GetBody(())
             }
             Act(call) => {
@@ -131,8 +156,7 @@ impl<H: LedgerHost> Ledger<H> {
                 self.watch.note_failing(call.0);
                 Reply::NoteFailing(())
             }
-        };
-        Ok((reply, attached))
+        })
     }
 
     /// Run [`Self::work`] in the background afterwards. This fails only if no alarm could be set,

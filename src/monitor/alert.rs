@@ -2,7 +2,7 @@
 
 use crate::{
     destination::{Outcome, post},
-    host::{Fetch, Outgoing, Runtime},
+    host::{Fetch, Outgoing},
 };
 use serde::{Deserialize, Serialize};
 
@@ -28,12 +28,12 @@ pub enum AlertState {
 
 impl Alert {
     /// The error says why sending failed, and never holds the URL, which is a secret.
-    pub async fn send(&self, host: &(impl Runtime + Fetch), url: &str) -> Result<(), String> {
+    pub async fn send(&self, host: &impl Fetch, url: &str) -> Result<(), String> {
         // Slack would take `<!channel>` or `<url|label>` for markup.
         let text = self.text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
         let body = serde_json::to_vec(&Self { text, ..self.clone() }).ok();
         let headers = vec![("content-type".into(), "application/json".into())];
-        let request = Outgoing { url, service: None, headers, body, reply_limit: 0 };
+        let request = Outgoing { url, service: None, headers, body };
         match post(host, request, PATIENCE_MS).await {
             Outcome { ok: true, .. } => Ok(()),
             Outcome { status: Some(status), .. } => Err(format!("ALERT_URL answered {status}")),

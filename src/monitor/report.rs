@@ -16,9 +16,10 @@ impl Report {
         let Ok(ledger) = edge.ledger_of(&self.source) else { return };
         let Some((report, body)) = outcomes.take(&self.source, host.now()) else { return };
         let traffic = report.traffic.clone();
-        let sent = host.within(PATIENCE_MS, protocol::ask(host, ledger, report, body)).await;
+        let body = host.hold(&body);
+        let sent = host.within(PATIENCE_MS, protocol::ask(host, ledger, report, Some(&body))).await;
         // A ledger that is failing should learn afterwards what it missed. A slow one may have it.
-        if let Some(Err(LedgerError::Failed(_))) = sent {
+        if let Some(Err(LedgerError::Failed(_) | LedgerError::Busy)) = sent {
             outcomes.put_back(self.source, traffic);
         }
     }

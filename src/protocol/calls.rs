@@ -75,6 +75,11 @@ impl Request {
         use Request::*;
         matches!(self, Admit(_) | Wake(_) | Act(_) | SetPaused(_) | Reconcile(_))
     }
+
+    /// A report would be counted twice. An action would not, since its id makes a repeat known.
+    pub fn may_be_repeated(&self) -> bool {
+        !matches!(self, Self::TakeReport(_))
+    }
 }
 
 /// The ledger that takes the last three calls. No source can have this name.
@@ -153,6 +158,8 @@ pub struct GetBody {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Act {
+    /// The same for every try of one request.
+    pub id: String,
     pub action: Action,
     pub on: Selection,
     pub dry_run: bool,
@@ -274,6 +281,8 @@ pub enum LedgerError {
     NoFeed,
     #[error("the feed is being read; try again shortly")]
     FeedBusy,
+    #[error("too many bodies are in memory; try again shortly")]
+    Busy,
     #[error("the ledger runs another release while a deploy spreads; try again in a few minutes")]
     OtherRelease,
     #[error("{0}")]
@@ -285,6 +294,3 @@ impl From<Fault> for LedgerError {
         Self::Failed(detail)
     }
 }
-
-/// A reply, and the body that is attached to it.
-pub type Answer = Result<(Reply, Vec<u8>), LedgerError>;

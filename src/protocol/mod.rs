@@ -4,13 +4,15 @@
 //! message declines it: the sender gets 503, and nothing is stored.
 
 mod calls;
+mod client;
 mod problem;
 mod replies;
 mod traffic;
 mod wire;
 
 pub use calls::*;
+pub use client::{Attached, ask, ask_for_body};
 pub use problem::{Problem, ProblemCode};
 pub use replies::*;
 pub use traffic::Traffic;
-pub use wire::{ask, read_call, write_reply};
+pub use wire::{read_call, write_reply};

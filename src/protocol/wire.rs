@@ -3,8 +3,8 @@
 //! Raise the version when a message could be misread by another release. A new call or field
 //! needs none: a ledger declines what it does not know.
 
-use super::calls::{Answer, Call, LedgerError, Reply, Request};
-use crate::host::{Fault, LedgerReply, Ledgers};
+use super::calls::{LedgerError, Reply, Request};
+use crate::host::Fault;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 const VERSION: u32 = 2;
@@ -15,47 +15,39 @@ struct Versioned<T> {
     message: T,
 }
 
-/// Asks a source's ledger, and gives the reply with the body that is attached to it.
-pub async fn ask<C: Call>(
-    ledgers: &impl Ledgers,
-    ledger: &str,
-    call: C,
-    body: Vec<u8>,
-) -> Result<(C::Reply, Vec<u8>), LedgerError> {
-    let request: Request = call.into();
-    let mut bytes = ledgers.call(ledger, write(&(ledger, request))?, body).await?;
-    let (line, body) = split(&bytes);
-    let reply = read::<Result<Reply, LedgerError>>(line).ok_or(LedgerError::OtherRelease)??;
-    bytes.drain(..bytes.len() - body.len());
-    Ok((C::reply_in(reply).ok_or(LedgerError::OtherRelease)?, bytes))
+pub(super) fn write_call(ledger: &str, request: &Request) -> Result<String, Fault> {
+    write(&(ledger, request))
 }
 
 /// The ledger's name, the request, and the body that is attached to it.
 pub fn read_call(call: &[u8]) -> Result<(String, Request, &[u8]), LedgerError> {
-    let (line, body) = split(call);
-    let (ledger, request) = read(line).ok_or(LedgerError::OtherRelease)?;
+    let ((ledger, request), body) = read(call)?;
     Ok((ledger, request, body))
 }
 
-pub fn write_reply(answer: Answer) -> LedgerReply {
-    let (outcome, body) = match answer {
-        Ok((reply, body)) => (Ok(reply), body),
-        Err(error) => (Err(error), Vec::new()),
-    };
+pub fn write_reply(reply: &Result<Reply, LedgerError>) -> String {
     // No edge takes an empty line for a reply.
-    LedgerReply { line: write(&outcome).unwrap_or_default(), body }
+    write(reply).unwrap_or_default()
+}
+
+/// Leaves only the attached body in `bytes`.
+pub(super) fn read_reply(bytes: &mut Vec<u8>) -> Result<Reply, LedgerError> {
+    let (reply, body) = read(bytes)?;
+    bytes.drain(..bytes.len() - body.len());
+    reply
 }
 
 fn write(message: &impl Serialize) -> Result<String, Fault> {
     Ok(serde_json::to_string(&Versioned { version: VERSION, message })? + "\n")
 }
 
-fn read<T: DeserializeOwned>(line: &[u8]) -> Option<T> {
-    let Versioned { version, message } = serde_json::from_slice(line).ok()?;
-    (version == VERSION).then_some(message)
-}
-
-fn split(message: &[u8]) -> (&[u8], &[u8]) {
-    let mut parts = message.splitn(2, |&byte| byte == b'\n');
-    (parts.next().unwrap_or_default(), parts.next().unwrap_or_default())
+fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8]), LedgerError> {
+    let (line, body) = match memchr::memchr(b'\n', bytes) {
+        Some(end) => (&bytes[..end], &bytes[end + 1..]),
+        None => (bytes, &[][..]),
+    };
+    match serde_json::from_slice(line) {
+        Ok(Versioned { version: VERSION, message }) => Ok((message, body)),
+        _ => Err(LedgerError::OtherRelease),
+    }
 }

@@ -4,7 +4,7 @@
 //! before the signature has been checked.
 
 use super::{
-    body::BodyBudget,
+    body,
     keys::{self, Keyrings},
     marks::Marks,
     tenants,
@@ -12,7 +12,7 @@ use super::{
 use crate::{
     edge::{Refusal, Success},
     event::{Event, Nonce, envelope::Envelope},
-    host::{Body, EdgeHost, Request},
+    host::{Body, EdgeHost, Request, Reservation},
     monitor::{EXPLAINED_BYTES, NamedTenant},
     protocol::{self, Admission, Admit, SpendNonce},
 };
@@ -22,13 +22,13 @@ use hooksill_core::{Delivery, Error, Reception, Reply, Verified, Verifier};
 /// How long a secret that a sender offers stays in KV.
 const OFFER_SECONDS: u64 = 3600;
 
-pub struct Steps<'a, H> {
+pub struct Steps<'a, H: EdgeHost> {
     pub host: &'a H,
-    pub body_budget: &'a BodyBudget,
     pub keyrings: &'a Keyrings,
     pub prepared: &'a PreparedSource,
     pub tenant: Option<&'a str>,
     pub request: &'a Request<'a>,
+    pub body: &'a H::Body,
     pub deadline: i64,
 }
 
@@ -62,24 +62,20 @@ enum Verdict {
 
 // The steps that few deliveries take are boxed, so that the others' futures stay small.
 impl<H: EdgeHost> Steps<'_, H> {
-    pub async fn run(&self, body: impl Body, learnt: &mut Learnt) -> Result<Success, Refusal> {
-        let received = self.host.within(self.source().budget_ms, self.receive(body, learnt));
+    pub async fn run(&self, learnt: &mut Learnt) -> Result<Success, Refusal> {
+        let received = self.host.within(self.host.ms_until(self.deadline), self.receive(learnt));
         let (success, marks) = received.await.ok_or(Refusal::OutOfTime)??;
         marks.write(self.host, self.source(), self.deadline).await;
         Ok(success)
     }
 
-    async fn receive(
-        &self,
-        body: impl Body,
-        learnt: &mut Learnt,
-    ) -> Result<(Success, Marks), Refusal> {
+    async fn receive(&self, learnt: &mut Learnt) -> Result<(Success, Marks), Refusal> {
         self.check_method()?;
         let of_tenant = self.find_tenant(learnt).await?;
         let verifier = of_tenant.as_deref().or(self.own_verifier()).ok_or(Refusal::NotFound)?;
-        let (body, _reservation) = self.read(body, learnt).await?;
-        match self.verify(verifier, &body, learnt).await? {
-            Verdict::Wanted(event) => self.store_once(event, body).await,
+        let _room = self.read_body(learnt).await?;
+        match self.verify(verifier, learnt).await? {
+            Verdict::Wanted(event) => self.store_once(event).await,
             Verdict::Unwanted(nonce) => Ok((Success::Ignored, Box::pin(self.spend(nonce)).await?)),
             Verdict::Handshake { reply, confirmation_url } => {
                 if let Some(url) = confirmation_url {
@@ -106,37 +102,25 @@ impl<H: EdgeHost> Steps<'_, H> {
         Ok(Some(verifier.into()))
     }
 
-    async fn read(
-        &self,
-        body: impl Body,
-        learnt: &mut Learnt,
-    ) -> Result<(Vec<u8>, Option<std::rc::Rc<super::body::Reservation>>), Refusal> {
-        let limit = self.source().max_body_bytes;
-        if self.request.declared_length().is_some_and(|length| length > limit) {
-            return Err(Refusal::BodyTooLarge { limit });
-        }
-        let read = self.body_budget.read(self.host, body, limit, self.deadline).await?;
-        learnt.bytes = Some(read.0.len());
-        Ok(read)
+    async fn read_body(&self, learnt: &mut Learnt) -> Result<Reservation, Refusal> {
+        let room = body::read(self.host, self.body, self.source(), self.deadline).await?;
+        learnt.bytes = Some(self.body.size());
+        Ok(room)
     }
 
     /// Checks the signature, with a key that is fetched if the sender publishes its keys.
-    async fn verify(
-        &self,
-        verifier: &Verifier,
-        body: &[u8],
-        learnt: &mut Learnt,
-    ) -> Result<Verdict, Refusal> {
+    async fn verify(&self, verifier: &Verifier, learnt: &mut Learnt) -> Result<Verdict, Refusal> {
         let Request { method, url, headers, .. } = *self.request;
         let url = self.source().public_url(self.tenant, url);
-        let delivery = Delivery { method, url: Some(&url), headers, body };
+        let body = self.body.to_vec();
+        let delivery = Delivery { method, url: Some(&url), headers, body: &body };
         let mut verdict = self.judge(verifier, &delivery, learnt);
         if let Err(Refusal::NoKey(_)) = verdict {
             verdict = Box::pin(self.judge_with_fetched_key(verifier, &delivery, learnt)).await;
         }
         let is_unverified = verdict.is_err() && learnt.secret_index.is_none();
         if is_unverified && body.len() <= EXPLAINED_BYTES {
-            learnt.refused_body = Some(body.into());
+            learnt.refused_body = Some(body);
         }
         verdict
     }
@@ -195,11 +179,7 @@ impl<H: EdgeHost> Steps<'_, H> {
     }
 
     /// Dedupes through KV, and then stores.
-    async fn store_once(
-        &self,
-        event: Box<Event>,
-        body: Vec<u8>,
-    ) -> Result<(Success, Marks), Refusal> {
+    async fn store_once(&self, event: Box<Event>) -> Result<(Success, Marks), Refusal> {
         let source = self.source();
         let mut marks = Marks::of(&event, source);
         if marks.is_seen(self.host, source).await {
@@ -207,18 +187,18 @@ impl<H: EdgeHost> Steps<'_, H> {
         }
         let target = source.destinations.first().map(|destination| &destination.target);
         if let (Dedupe::Kv, Some(Target::Queue(queue))) = (source.dedupe, target) {
-            self.enqueue(queue, &event, &body).await?;
+            self.enqueue(queue, &event).await?;
             return Ok((Success::Accepted, marks));
         }
-        match protocol::ask(self.host, &source.ledger, Admit(event), body).await? {
-            (Admission::New, _) => Ok((Success::Accepted, marks)),
-            (Admission::Duplicate, _) => Ok((Success::Duplicate, Marks::default())),
+        match protocol::ask(self.host, &source.ledger, Admit(event), Some(self.body)).await? {
+            Admission::New => Ok((Success::Accepted, marks)),
+            Admission::Duplicate => Ok((Success::Duplicate, Marks::default())),
         }
     }
 
-    async fn enqueue(&self, queue: &str, event: &Event, body: &[u8]) -> Result<(), Refusal> {
+    async fn enqueue(&self, queue: &str, event: &Event) -> Result<(), Refusal> {
         let envelope = Envelope::new(&self.source().name, DEFAULT_DESTINATION, event.metadata());
-        let message = envelope.with_body(body)?.ok_or(Refusal::MessageTooLarge)?;
+        let message = envelope.with_body(&self.body.to_vec())?.ok_or(Refusal::MessageTooLarge)?;
         Ok(self.host.send(queue, &[message]).await?)
     }
 
@@ -228,7 +208,7 @@ impl<H: EdgeHost> Steps<'_, H> {
         if self.source().dedupe == Dedupe::Kv {
             return Ok(Marks(vec![nonce.mark()]));
         }
-        protocol::ask(self.host, &self.source().ledger, SpendNonce(nonce), Vec::new()).await?;
+        protocol::ask(self.host, &self.source().ledger, SpendNonce(nonce), None).await?;
         Ok(Marks::default())
     }
 

@@ -2,7 +2,7 @@
 
 use crate::{
     edge::Refusal,
-    host::{DAY, EdgeHost, Fault, Incoming, KV_PATIENCE_MS, Outgoing, SECOND},
+    host::{Body, DAY, EdgeHost, Fault, Incoming, KV_PATIENCE_MS, Outgoing, SECOND},
 };
 use hooksill_config::PreparedSource;
 use hooksill_core::{Delivery, Error, KeyRequest, KeyStep, Keyring, Verifier, event_key, limits};
@@ -96,16 +96,19 @@ async fn fetch(host: &impl EdgeHost, request: &KeyRequest) -> Result<(u16, Vec<u
         service: None,
         headers: request.headers.clone(),
         body: request.body.clone().map(Vec::from),
-        reply_limit: limits::KEY_REPLY_BYTES,
     };
-    let reply = host.within(limits::KEY_FETCH_MS, host.fetch(outgoing)).await;
-    let Incoming { status, body, .. } = reply.ok_or("it took too long")?.map_err(|Fault(it)| it)?;
+    let read = async {
+        let reply = host.fetch(outgoing).await?;
+        Ok((reply.status, reply.body.up_to(limits::KEY_REPLY_BYTES).await?))
+    };
+    let reply = host.within(limits::KEY_FETCH_MS, read).await.ok_or("it took too long")?;
+    let (status, body) = reply.map_err(|Fault(detail)| detail)?;
     Ok((status, body.ok_or("its reply is too large")?))
 }
 
 /// The URL holds a token, so it stays out of the log.
 pub async fn confirm(host: &impl EdgeHost, url: &str) -> Result<(), Refusal> {
-    let outgoing = Outgoing { url, service: None, headers: Vec::new(), body: None, reply_limit: 0 };
+    let outgoing = Outgoing { url, service: None, headers: Vec::new(), body: None };
     let problem = match host.fetch(outgoing).await {
         Ok(Incoming { status: 200..300, .. }) => return Ok(()),
         Ok(Incoming { status, .. }) => format!("got {status}"),

@@ -7,6 +7,4 @@ mod marks;
 mod receiver;
 mod tenants;
 
-#[cfg(target_arch = "wasm32")]
-pub use body::SMALL_BODY_BYTES;
 pub use receiver::{Endpoint, Receiver};

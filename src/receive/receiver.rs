@@ -1,7 +1,6 @@
 //! Answers a request to `/hooks`, logs it, and notes its outcome for health.
 
 use super::{
-    body::BodyBudget,
     delivery::{Learnt, Steps},
     keys::Keyrings,
 };
@@ -25,7 +24,6 @@ pub struct Endpoint<'a> {
 /// What an isolate's deliveries share.
 #[derive(Default)]
 pub struct Receiver {
-    body_budget: BodyBudget,
     keyrings: Keyrings,
 }
 
@@ -48,30 +46,30 @@ struct LogLine<'a> {
 }
 
 impl Receiver {
-    pub async fn answer(
+    pub async fn answer<H: EdgeHost>(
         &self,
         edge: &Edge,
         outcomes: &Outcomes,
-        host: &impl EdgeHost,
+        host: &H,
         endpoint: Endpoint<'_>,
         request: &Request<'_>,
-        body: impl Body,
+        body: &H::Body,
     ) -> (Response, Option<Report>) {
-        let started = host.now();
+        let started = host.arrived_at();
         let mut learnt = Learnt::default();
         let (source, response, result) = match edge.prepared(endpoint.source, host) {
             Ok(prepared) => {
                 let source = &prepared.source;
                 let steps = Steps {
                     host,
-                    body_budget: &self.body_budget,
+                    body,
                     keyrings: &self.keyrings,
                     prepared,
                     tenant: endpoint.tenant,
                     request,
                     deadline: started + source.budget_ms as i64,
                 };
-                let result = steps.run(body, &mut learnt).await;
+                let result = steps.run(&mut learnt).await;
                 let response = match &result {
                     Ok(success) => success.response(&source.sender),
                     Err(refusal) => refusal.response_to(&source.sender),
@@ -92,7 +90,7 @@ impl Receiver {
             request,
             result: result.as_ref(),
             secret_index: learnt.secret_index,
-            bytes: learnt.bytes.or(request.declared_length()).unwrap_or(0),
+            bytes: learnt.bytes.or(body.declared_length()).unwrap_or(0),
             refused_body: learnt.refused_body,
         };
         (response, outcomes.note(endpoint.source, answered, now))

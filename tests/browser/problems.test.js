@@ -163,7 +163,7 @@ describe("a problem shows, and then clears", { concurrency: 2 }, () => {
     const site = await operate(t, {});
     await site.worker.faults({ sql: "INSERT INTO log" });
     for (let sent = 0; sent < 3; sent++) assert.equal(await site.send(), "503 unavailable");
-    await site.firing("ledger_failing", /get 503: .*SQLITE_FULL/);
+    await site.firing("ledger_failing", /get 503: .*SQLITE_ERROR/);
     await site.worker.faults({});
     await site.send();
     await site.resolved("ledger_failing");

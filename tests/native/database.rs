@@ -15,19 +15,26 @@ impl Sql for Host {
         );
         let grows = statement.starts_with("INSERT") || statement.starts_with("REPLACE");
         let mishap = self.mishap(Call::Sql);
-        if mishap == Some(Mishap::FailBefore) || (grows && self.mishap(Call::Grow).is_some()) {
+        if mishap == Some(Mishap::FailBefore) {
+            return Err(Fault("SQLITE_ERROR".into()));
+        }
+        if grows && self.mishap(Call::Grow).is_some() {
+            self.is_broken.set(true);
             return Err(Fault("SQLITE_FULL".into()));
         }
-        let mut prepared = self.database.prepare_cached(&sabotaged(self, statement)).unwrap();
+        let refused = |error: rusqlite::Error| {
+            let is_expected = self.allows_bad_sql.get() || self.garble.borrow().is_some();
+            assert!(is_expected, "{statement}: {error}");
+            Fault(error.to_string())
+        };
+        let mut prepared =
+            self.database.prepare_cached(&sabotaged(self, statement)).map_err(refused)?;
         let columns: Rc<[String]> = prepared.column_names().map(String::from).collect();
         let rows = prepared.query_map(params_from_iter(parameters.iter().map(to_sqlite)), |row| {
             let cells = (0..columns.len()).map(|column| from_sqlite(row.get_ref_unwrap(column)));
             Ok(Row { columns: columns.clone(), cells: cells.collect() })
         });
-        let rows = rows.unwrap().collect::<Result<_, _>>().map_err(|error| {
-            assert!(self.garble.borrow().is_some(), "{statement}: {error}");
-            Fault(error.to_string())
-        })?;
+        let rows = rows.unwrap().collect::<Result<_, _>>().map_err(refused)?;
         let left = self.statements_left.get();
         self.statements_left.set(left.and_then(|left| left.checked_sub(1)));
         if mishap.is_some() || left == Some(0) {
@@ -43,10 +50,16 @@ impl Sql for Host {
     }
 
     fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.undo_if(work, Result::is_err)
+    }
+}
+
+impl Host {
+    pub fn undo_if<T>(&self, work: impl FnOnce() -> T, has_failed: impl FnOnce(&T) -> bool) -> T {
         let run = |statement| self.database.prepare_cached(statement).unwrap().execute([]).unwrap();
         run("SAVEPOINT work");
         let result = work();
-        if result.is_err() {
+        if has_failed(&result) {
             run("ROLLBACK TO work");
         }
         run("RELEASE work");

@@ -112,10 +112,10 @@ fn with_one_place_first_tries_get_as_long_as_a_retry_took() {
 #[test]
 fn a_large_body_that_waits_for_memory_holds_only_itself() {
     let to = json!({ "bad": { "forward": BACKEND }, "good": { "forward": BACKEND } });
-    run(1, json!({ "sender": "usher", "to": to }), async |host| {
+    run(1, json!({ "sender": "usher", "to": to, "max_body_bytes": 8_000_000 }), async |host| {
         host.react(|event| if event["destination"] == "bad" { Hang } else { Take });
         for id in ids("large", 4) {
-            host.deliver(&id, (body(&id) + &" ".repeat(5_000_000)).as_bytes()).await;
+            host.deliver(&id, (body(&id) + &" ".repeat(7_000_000)).as_bytes()).await;
             host.sleep(100).await;
         }
         assert!(host.time_to("good", "small").await < 100);

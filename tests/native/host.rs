@@ -1,10 +1,12 @@
 //! Cloudflare's services as its documentation describes them, faults included.
 
-use crate::world::{Call, Host, Mishap, NEIGHBOUR, Reaction, SECRET, SOURCE, Sabotage, secret_of};
+use crate::world::{
+    Call, Host, Mishap, NEIGHBOUR, Reaction, SECRET, SOURCE, Sabotage, Whole, secret_of,
+};
 use hooksill_core::{Hasher, timestamp::parse_any};
 use hooksill_worker::host::{
-    Alarm, Fault, Fetch, Incoming, Kv, Ledgers, Outgoing, Queue, Result, Runtime, SECOND, Tenants,
-    Workflows,
+    Alarm, Bodies, Budget, CallFault, Fault, Fetch, Incoming, Kv, Ledgers, Outgoing, Queue,
+    Restartable, Result, Runtime, SECOND, TenantKeys, Tenants, Workflows,
 };
 use serde_json::{Value, json};
 use std::{future::pending, rc::Rc, time::Duration};
@@ -144,6 +146,28 @@ impl Runtime for Host {
     }
 }
 
+impl Restartable for Host {
+    fn arrived_at(&self) -> i64 {
+        self.now()
+    }
+
+    fn request_id(&self) -> Result<String> {
+        self.random().map(hex::encode)
+    }
+}
+
+impl Bodies for Host {
+    type Body = Whole;
+
+    fn hold(&self, bytes: &[u8]) -> Whole {
+        Whole(bytes.into())
+    }
+
+    fn budget(&self) -> &Budget {
+        &self.budget
+    }
+}
+
 impl Hasher for Host {}
 
 impl Kv for Host {
@@ -177,15 +201,15 @@ impl Tenants for Host {
         self.remote(Call::KvGet, async { Ok(Some(tenant.to_string())) }).await
     }
 
-    async fn put_tenant(&self, _: &str, _: &str, _: &str) -> Result<()> {
+    async fn put_tenant(&self, _: &str, _: &str, _: &Value) -> Result<()> {
         Err(Fault("these tenants are only read".into()))
     }
 
     async fn delete_tenant(&self, key: &str) -> Result<()> {
-        self.put_tenant(key, "", "").await
+        self.put_tenant(key, "", &Value::Null).await
     }
 
-    async fn list_tenants(&self, _: &str, _: Option<&str>) -> Result<String> {
+    async fn list_tenants(&self, _: &str, _: Option<&str>) -> Result<TenantKeys> {
         Err(Fault("these tenants are only read".into()))
     }
 }
@@ -211,11 +235,17 @@ impl Workflows for Host {
 }
 
 impl Ledgers for Host {
-    async fn call(&self, ledger: &str, line: String, body: Vec<u8>) -> Result<Vec<u8>> {
+    async fn call(
+        &self,
+        ledger: &str,
+        line: &str,
+        body: Option<&Whole>,
+    ) -> Result<Whole, CallFault> {
         if ledger != SOURCE {
             let other = if ledger == NEIGHBOUR { self.neighbour() } else { self.directory() };
             return Box::pin(other.call(SOURCE, line, body)).await;
         }
+        let (line, body) = (line.to_owned(), body.map_or(Vec::new(), |body| body.0.clone()));
         let is_admit = line.contains("Admit");
         let (host, mut call) = (self.clone(), [line.as_bytes(), &body].concat());
         self.garble.borrow().iter().for_each(|garble| garble(&mut call, false));
@@ -223,7 +253,7 @@ impl Ledgers for Host {
             if let Some(answer) = host.stand_in.get() {
                 return answer(&host, &line, &body);
             }
-            let reply = ledger.handle(&call).await;
+            let reply = ledger.handle(&Whole(call)).await;
             host.start_work();
             let mut reply = [reply.line.as_bytes(), &reply.body].concat();
             host.garble.borrow().iter().for_each(|garble| garble(&mut reply, true));
@@ -236,14 +266,17 @@ impl Ledgers for Host {
         };
         if is_admit && self.sabotage.get() == Some(Sabotage::AnswerBeforeCommit) {
             spawn_local(reply);
-            return Ok(br#"{"version":2,"message":{"Ok":{"Admit":"New"}}}"#.into());
+            return Ok(Whole(br#"{"version":2,"message":{"Ok":{"Admit":"New"}}}"#.into()));
         }
-        reply.await
+        reply
+            .await
+            .map(Whole)
+            .map_err(|fault| CallFault { fault, is_retryable: self.below(2) == 0 })
     }
 }
 
 impl Fetch for Host {
-    async fn fetch(&self, request: Outgoing<'_>) -> Result<Incoming> {
+    async fn fetch(&self, request: Outgoing<'_>) -> Result<Incoming<Whole>> {
         if request.url == ALERT_URL {
             self.travel().await;
             let (status, mut alert) = (
@@ -252,11 +285,11 @@ impl Fetch for Host {
             );
             alert["at"] = self.now().into();
             self.alerts.borrow_mut().extend((status == 200).then_some(alert));
-            return Ok(Incoming { status, retry_after: None, body: None });
+            return Ok(reply(status, Vec::new()));
         }
         if request.body.is_none() {
             let page = self.remote(Call::Feed, async { Ok(self.feed_page(request.url)) }).await?;
-            return Ok(Incoming { status: 200, retry_after: None, body: Some(page.into()) });
+            return Ok(reply(200, page.into()));
         }
         let optional = |wanted| request.headers.iter().find(|it| it.0 == wanted).map(|it| &*it.1);
         let header = |wanted| optional(wanted).unwrap();
@@ -271,8 +304,13 @@ impl Fetch for Host {
         });
         let refusal = |fault| [302, 429, 500].get(self.below(4) as usize).copied().ok_or(fault);
         let status = self.hand_over(Call::Backend, vec![event]).await.or_else(refusal)?;
-        Ok(Incoming { status, retry_after: (status == 429).then(|| "30".into()), body: None })
+        let retry_after = (status == 429).then(|| "30".into());
+        Ok(Incoming { retry_after, ..reply(status, Vec::new()) })
     }
+}
+
+fn reply(status: u16, body: Vec<u8>) -> Incoming<Whole> {
+    Incoming { status, retry_after: None, body: Whole(body), unsent: Box::new(|| 0) }
 }
 
 impl Alarm for Host {

@@ -65,7 +65,9 @@ fn a_backlog_leaves_in_batches_that_the_queue_takes() {
         let host = &host;
         let deliver =
             async |n: usize| host.deliver(&n.to_string(), &vec![b'"'; (n % 50).pow(3)]).await;
-        join_all((0..300).map(deliver)).await;
+        for wave in [0..100, 100..200, 200..300] {
+            join_all(wave.map(deliver)).await;
+        }
         host.always(&[]);
         host.sleep(2 * MINUTE).await;
         assert_eq!(host.handed_on.borrow().len(), 300);

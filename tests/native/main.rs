@@ -12,5 +12,5 @@ mod migration;
 mod routing;
 mod search;
 mod simulation;
-
+mod sql;
 mod world;

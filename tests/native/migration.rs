@@ -115,6 +115,18 @@ fn opening_takes_one_step_and_shuts_earlier_releases_out() {
 }
 
 #[test]
+fn events_that_have_not_moved_yet_count_as_a_backlog() {
+    run(1, json!({ "sender": "usher" }), async |host| {
+        release_1_ledger(&host, 5000);
+        let age =
+            format!("UPDATE events SET received_at = received_at - {HOUR} WHERE sequence = 2");
+        host.database.execute(&age, []).unwrap();
+        host.react(|_| Hang);
+        assert_eq!(host.admin("GET /").await["problems"][0]["code"], "backlog");
+    });
+}
+
+#[test]
 fn a_step_is_bounded_by_bytes_too() {
     run(1, json!({ "sender": "usher" }), async |host| {
         release_1_ledger(&host, 20);

@@ -3,7 +3,7 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 use hooksill_core::{Draft, Sender, sign};
 use hooksill_worker::{
-    host::{Body, Request, Response, Result, Runtime},
+    host::{Body, Budget, Request, Response, Result, Runtime},
     ledger::Ledger,
     routes::Isolate,
 };
@@ -12,8 +12,11 @@ use serde_json::{Value, json};
 use std::{
     cell::{Cell, OnceCell, RefCell},
     collections::HashMap,
+    future::poll_fn,
     ops::Deref,
+    pin::pin,
     rc::Rc,
+    task::Poll,
 };
 use tokio::{
     task::{AbortHandle, JoinHandle, LocalSet, spawn_local},
@@ -34,7 +37,7 @@ pub enum Call {
     Ledger,
     SetAlarm,
     Sql,
-    /// A statement that needs more storage.
+    /// A statement that needs more storage. Its failure resets the ledger.
     Grow,
     Backend,
     Feed,
@@ -86,6 +89,10 @@ pub struct World {
     pub statements_left: Cell<Option<usize>>,
     pub sabotage: Cell<Option<Sabotage>>,
     pub database: Connection,
+    /// Otherwise a statement that SQLite refuses fails the test.
+    pub allows_bad_sql: Cell<bool>,
+    /// The database has been found full in this turn.
+    pub is_broken: Cell<bool>,
     /// When each mark was written.
     pub marks: RefCell<HashMap<String, i64>>,
     /// Every event that reached a destination, and those that it took.
@@ -109,6 +116,7 @@ pub struct World {
     pub garble: RefCell<Option<Garble>>,
     pub logs: RefCell<Vec<String>>,
     pub started: Instant,
+    pub budget: Budget,
     seed: Cell<u64>,
     edge: RefCell<Option<Rc<Isolate>>>,
     ledger: RefCell<Option<Rc<Ledger<Host>>>>,
@@ -153,6 +161,8 @@ impl Host {
             statements_left: Default::default(),
             sabotage: Default::default(),
             database,
+            allows_bad_sql: Default::default(),
+            is_broken: Default::default(),
             marks: Default::default(),
             requests: Default::default(),
             handed_on: Default::default(),
@@ -168,6 +178,7 @@ impl Host {
             garble: Default::default(),
             logs: Default::default(),
             started,
+            budget: Default::default(),
             seed: seed.into(),
             edge: Default::default(),
             ledger: Default::default(),
@@ -244,11 +255,25 @@ impl Host {
             .borrow_mut()
             .get_or_insert_with(|| Ledger::new(self.clone()).into())
             .clone();
-        let task = spawn_local(async move { work(&ledger).await });
+        let host = self.clone();
+        let task = spawn_local(async move {
+            let mut work = pin!(work(&ledger));
+            poll_fn(|context| host.turn(|| work.as_mut().poll(context))).await
+        });
         let mut tasks = self.ledger_tasks.borrow_mut();
         tasks.retain(|task| !task.is_finished());
         tasks.push(task.abort_handle());
         task
+    }
+
+    /// As on workerd, a full database undoes the turn's writes, stops its reply and resets the ledger.
+    fn turn<T>(&self, work: impl FnOnce() -> Poll<T>) -> Poll<T> {
+        let polled = self.undo_if(work, |_| self.is_broken.get());
+        if self.is_broken.take() {
+            self.restart_ledger();
+            return Poll::Pending;
+        }
+        polled
     }
 
     pub fn restart_ledger(&self) {
@@ -277,7 +302,7 @@ impl Host {
         );
         let request =
             Request { method, url: &url, base: "", headers: &[("authorization", &token)] };
-        let (response, _) = self.edge().answer(self, &request, Whole(b"", true)).await;
+        let (response, _) = self.edge().answer(self, &request, &Whole::default()).await;
         serde_json::from_slice(&response.body).unwrap()
     }
 
@@ -342,7 +367,7 @@ impl Host {
         let url = format!("https://worker.test/hooks/{path}");
         let request = Request { method: "POST", url: &url, base: "", headers };
         let (edge, host) = (self.edge(), self.clone());
-        let (response, report) = edge.answer(self, &request, Whole(body, false)).await;
+        let (response, report) = edge.answer(self, &request, &Whole(body.into())).await;
         if let Some(report) = report {
             spawn_local(async move { edge.report(&host, report).await });
         }
@@ -385,14 +410,29 @@ pub fn body(id: &str) -> String {
     json!({ "message_id": id, "type": kind, "customer": &id[..1] }).to_string()
 }
 
-struct Whole<'a>(&'a [u8], bool);
+#[derive(Default)]
+pub struct Whole(pub Vec<u8>);
 
-impl Body for Whole<'_> {
-    async fn receive(&mut self) -> Result<Option<usize>> {
-        Ok((!std::mem::replace(&mut self.1, true)).then_some(self.0.len()))
+impl Body for Whole {
+    fn declared_length(&self) -> Option<usize> {
+        Some(self.0.len())
     }
 
-    fn into_bytes(self) -> Vec<u8> {
-        self.0.to_vec()
+    fn size(&self) -> usize {
+        self.0.len()
     }
+
+    fn is_whole(&self) -> bool {
+        true
+    }
+
+    async fn receive(&self) -> Result<()> {
+        panic!("the body is whole");
+    }
+
+    fn to_vec(&self) -> Vec<u8> {
+        self.0.clone()
+    }
+
+    fn forget(&self) {}
 }

@@ -20,14 +20,36 @@ async function faulty(name, call) {
   if (fault === "miss") return null;
   if (fault === "fail") throw new Error(`${name} is down`);
   if (fault === "hang") return scheduler.wait(20_000).then(() => Promise.reject(new Error(name)));
-  if (fault === "fail once, retryable") {
-    delete faults[name];
-    throw Object.assign(new Error("reset"), { retryable: true });
-  }
+  if (fault?.includes("once")) delete faults[name];
+  if (fault === "overloaded") throw Object.assign(reset(), { overloaded: true });
+  if (fault === "reset" || fault === "reset once") throw reset();
+  while (faults[name] === "hold") await scheduler.wait(20);
   const result = await call();
   if (fault === "fail after") throw new Error(`${name} lost its reply`);
+  if (fault === "reset once, after") throw reset();
   return result;
 }
+
+const reset = () => Object.assign(new Error("reset"), { retryable: true });
+
+function fails() {
+  throw new Error("odd");
+}
+
+/** The context of the latest request to the tenant `ended`. */
+let ended;
+/** What the tenant store does for these tenants. */
+const ODD_TENANTS = {
+  // The platform's CPU limit ends a request in the same way.
+  ended: () => ended.abort(),
+  bare: () => Promise.reject(Object.create(null)),
+  symbol: () => Promise.reject(Symbol("odd")),
+  nothing: () => Promise.reject(),
+  proxy: () => Promise.reject(new Proxy({}, { get: fails, has: fails, getPrototypeOf: fails })),
+  getter: () => Promise.reject(Object.defineProperty(new Error(), "message", { get: fails })),
+  throws: fails,
+  bigint: () => 1n,
+};
 
 let wrapped;
 function wrap(env) {
@@ -37,13 +59,9 @@ function wrap(env) {
     const fetch = (url, init) =>
       OUTSIDE?.fetch(url, { ...init, headers: { source } }) ??
       LEDGER.getByName(source).fetch(url, init);
-    return {
-      fetch: (...args) => faulty(kind, () => fetch(...args)),
-      call:
-        !OUTSIDE &&
-        LEDGER.getByName(source).call &&
-        ((call) => faulty(kind, () => LEDGER.getByName(source).call(call))),
-    };
+    const hasRpc = !OUTSIDE && LEDGER.getByName(source).call;
+    const call = (bytes) => faulty(kind, () => LEDGER.getByName(source).call(bytes));
+    return { fetch: (...args) => faulty(kind, () => fetch(...args)), ...(hasRpc && { call }) };
   };
   return (wrapped ??= {
     ...env,
@@ -52,7 +70,8 @@ function wrap(env) {
       put: (...args) => faulty("kvPut", () => SEEN.put(...args)),
     },
     TENANTS: TENANTS && {
-      get: (key) => faulty("tenants", () => TENANTS.get(key)),
+      get: (key) =>
+        (ODD_TENANTS[key.split("/")[1]] ?? (() => faulty("tenants", () => TENANTS.get(key))))(),
       put: (...args) => TENANTS.put(...args),
       delete: (key) => TENANTS.delete(key),
       list: (options) => TENANTS.list({ ...options, limit: faults.pageSize }),
@@ -86,9 +105,11 @@ export class Ledger extends DurableObject {
     super(state, env);
     const { storage } = state;
     this.id = String(state.id);
+    if (faults.pages) storage.sql.setMaxPageCountForTest(faults.pages);
     const [exec, setAlarm] = [storage.sql.exec.bind(storage.sql), storage.setAlarm.bind(storage)];
     storage.sql.exec = (statement, ...parameters) => {
-      if (faults.sql && statement.includes(faults.sql)) throw new Error("SQLITE_FULL");
+      if (faults.sql && statement.includes(faults.sql)) throw new Error("SQLITE_ERROR");
+      if (faults.endAt && statement.includes(faults.endAt) && delete faults.endAt) state.abort();
       const cursor = exec(statement, ...parameters);
       meters.get(this.id)?.push(cursor);
       return cursor;
@@ -127,12 +148,17 @@ export class Ledger extends DurableObject {
 
 export default {
   async fetch(request, env, context) {
-    const [, first, source] = new URL(request.url).pathname.split("/");
+    const [, first, source, tenant] = new URL(request.url).pathname.split("/");
+    if (tenant === "ended") ended = context;
+    // Rust does not expect reading the method to throw.
+    if (faults.panicAt && faults.panicAt === source)
+      Object.defineProperty(request, "method", { get: fails });
     const worker = new Worker(context, wrap(env));
     if (first === "__faults") faults = await request.json();
     else if (first === "__cron")
       await worker.scheduled({ cron: "* * * * *", scheduledTime: Date.now() });
     else if (first === "__wasm") return Response.json({ bytes: wasmBytes(), instances });
+    else if (first === "__application") await faulty("application", () => {});
     else if (first === "__marks") return Response.json((await env.SEEN.list()).keys);
     else if (first === "__rows") return env.LEDGER.getByName(source).fetch("http://ledger/rows");
     else if (first === "__abort")

@@ -7,7 +7,7 @@ import { SECRET, standard } from "./deliveries.js";
 import { inspect } from "../../benches/inspector.js";
 import { until } from "./until.js";
 
-const compatibilityDate = /compatibility_date = "(.+)"/.exec(
+export const compatibilityDate = /compatibility_date = "(.+)"/.exec(
   readFileSync("wrangler.toml", "utf8"),
 )[1];
 
@@ -62,6 +62,7 @@ export async function startWorker(t, sources, options = {}) {
         {
           name: "hooksill",
           compatibilityDate: date,
+          compatibilityFlags: options.flags,
           modules: [
             { type: "ESModule", path: "tests/support/faulty-worker.js" },
             { type: "ESModule", path: "tests/support/wasm-memory.js" },

@@ -3,10 +3,8 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { request } from "node:http";
-import { connect } from "node:net";
 import { test } from "node:test";
 import { standard } from "../support/deliveries.js";
-import { until } from "../support/until.js";
 import { startWorker } from "../support/workerd.js";
 
 const MIB = 1024 * 1024;
@@ -154,74 +152,6 @@ test("guessing at paths cannot load the ledger", async (t) => {
   for (let guess = 0; guess < 50; guess++)
     await (await worker.request(`/bodies/usher/1-${guess}`)).text();
   assert.equal((await worker.calls()).ledger, 20);
-});
-
-test("large bodies past the isolate's room are shed with 503, and small ones are not", async (t) => {
-  const worker = await startWorker(t, { usher: {} });
-  await worker.faults({ ledger: "hang" });
-  const large = () => standard({ body: Buffer.alloc(5 * MIB) });
-  for (let held = 1; held <= 5; held++) {
-    worker.send("usher", large()).catch(() => {});
-    await until(async () => (await worker.calls()).ledger === held);
-  }
-  await worker.faults({});
-  assert.equal(
-    await worker.send("usher", standard({ body: Buffer.alloc(128 * 1024 + 1) })),
-    "503 busy",
-  );
-  assert.equal(await worker.send("usher", standard({})), "200 accepted");
-});
-
-test("uploads that stall give up their room to one that goes on", async (t) => {
-  const worker = await startWorker(t, { usher: { budget_ms: 25_000 } });
-  const stalled = Array.from({ length: 5 }, () => {
-    const headers = { "content-length": 5 * MIB };
-    const upload = request(`${worker.origin}/hooks/usher`, { method: "POST", headers });
-    t.after(() => upload.on("error", () => {}).destroy());
-    return upload;
-  });
-  const answers = stalled.map((upload) => once(upload, "response").catch(() => {}));
-  const almostAll = Buffer.alloc(5 * MIB - 1);
-  await Promise.all(stalled.map((upload) => new Promise((sent) => upload.write(almostAll, sent))));
-  const large = () => worker.send("usher", standard({ body: Buffer.alloc(4 * MIB) })).catch(String);
-  let accepted = 0;
-  await until(async () => (accepted += (await large()) === "200 accepted") === 5, 5000);
-  assert.equal((await Promise.race(answers))[0].statusCode, 503);
-});
-
-test("few small uploads may stall for their whole budget", async (t) => {
-  const worker = await startWorker(t, { usher: { budget_ms: 25_000 } });
-  const answers = [];
-  for (let stalled = 0; stalled < 200; stalled++) {
-    const headers = { "content-length": 100_000 };
-    const upload = request(`${worker.origin}/hooks/usher`, { method: "POST", headers });
-    t.after(() => upload.destroy());
-    upload.on("error", () => {}).on("response", ({ statusCode }) => answers.push(statusCode));
-    upload.write(Buffer.alloc(99_999));
-  }
-  await until(() => answers.length >= 72, 10_000);
-  assert.equal(await worker.send("usher", standard({})), "200 accepted");
-  assert.deepEqual(answers, Array(72).fill(503));
-});
-
-test("a body that comes a byte at a time takes no more memory than its size", async (t) => {
-  const worker = await startWorker(t, { usher: { budget_ms: 25_000 } }, { isInspected: true });
-  const { headers, body } = standard({ body: randomBytes(30_000).toString("hex") });
-  const { hostname: host, port } = new URL(worker.origin);
-  const socket = connect({ host, port });
-  t.after(() => socket.destroy());
-  const lines = Object.entries({ host, "transfer-encoding": "chunked", ...headers });
-  socket.write(
-    `POST /hooks/usher HTTP/1.1\r\n${lines.map((line) => line.join(": ")).join("\r\n")}\r\n\r\n`,
-  );
-  socket.write(`${body.replace(/./g, "1\r\n$&\r\n")}0\r\n\r\n`);
-  let answer;
-  socket.once("data", (data) => (answer = String(data)));
-  const samples = [];
-  await until(async () => samples.push(await worker.liveBytes()) && answer, 30_000);
-  assert.match(answer, /^HTTP\/1.1 200/);
-  assert.ok(samples.length > 2 && Math.max(...samples) < 5 * MIB, String(samples));
-  assert.equal((await worker.message(headers["webhook-id"])).body, body);
 });
 
 test("node:crypto and wasm agree with standardwebhooks where one takes over from the other", async (t) => {

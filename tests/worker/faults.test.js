@@ -1,6 +1,7 @@
+import { readBody } from "hooksill/consumer";
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { ADMIN_TOKEN } from "../support/backend.js";
+import { ADMIN_TOKEN, adminOf } from "../support/backend.js";
 import { standard } from "../support/deliveries.js";
 import { until } from "../support/until.js";
 import { startWorker } from "../support/workerd.js";
@@ -69,10 +70,65 @@ for (const [faults, answer, retried] of [
   });
 }
 
-test("a ledger error that Cloudflare marks retryable is retried", async (t) => {
+test("a call that a reset cut short is tried once more, after a pause", async (t) => {
   const worker = await startWorker(t, SOURCES);
-  await worker.faults({ ledger: "fail once, retryable" });
-  assert.equal(await worker.send("usher", standard({})), "200 accepted");
+  for (const size of [100, 1_000_000]) {
+    for (const [ledger, answer] of [
+      ["reset once", "200 accepted"],
+      ["reset once, after", "200 duplicate"],
+    ]) {
+      await worker.faults({ ledger });
+      const delivery = standard({ body: "x".repeat(size) });
+      assert.equal(await worker.send("usher", delivery), answer);
+      assert.ok((await worker.log(({ id }) => id === delivery.id)).ms >= 50);
+      const body = await readBody(await worker.message(delivery.id), worker.origin);
+      assert.ok(Buffer.from(delivery.body).equals(body));
+    }
+  }
+});
+
+for (const [ledger, tries] of Object.entries({ reset: 2, overloaded: 1, fail: 1 })) {
+  test(`a ledger that always gives "${ledger}" is called ${tries} time(s)`, async (t) => {
+    const worker = await startWorker(t, SOURCES);
+    await worker.faults({ ledger });
+    assert.equal((await worker.request("/bodies/usher/1-0")).status, 503);
+    assert.equal((await worker.calls()).ledger, tries);
+  });
+}
+
+test("a replay as new whose reply was lost is not made twice", async (t) => {
+  const worker = await startWorker(t, SOURCES, { vars: { ADMIN_TOKEN } });
+  const admin = adminOf(worker, "usher");
+  await worker.send("usher", standard({ id: "paid" }));
+  await until(async () => (await admin("GET /")).ledger.counts.delivered === 1);
+  for (const [index, path] of [
+    "/events/1/replay?asNew=true",
+    "/replay?id=paid&asNew=true",
+  ].entries()) {
+    await worker.faults({ ledger: "reset once, after" });
+    assert.equal((await admin(`POST ${path}`)).replayed, 1);
+    await until(async () => (await admin("GET /")).ledger.counts.waiting === 0);
+    const copies = (await worker.flush("usher")).filter(({ id }) => id === "paid");
+    assert.equal(copies.length, index + 2);
+  }
+});
+
+test("a full ledger is reset, acknowledges nothing more, and loses nothing", async (t) => {
+  const worker = await startWorker(t, SOURCES, { flags: ["experimental"] });
+  await worker.faults({ pages: 200 });
+  const acknowledged = [];
+  const refused = await until(async () => {
+    const delivery = standard({ body: "x".repeat(100_000) });
+    const answer = await worker.send("usher", delivery);
+    if (answer === "503 unavailable") return delivery;
+    assert.equal(answer, "200 accepted");
+    acknowledged.push(delivery.id);
+  });
+  assert.ok(acknowledged.length > 0);
+  await worker.faults({});
+  await worker.abort("usher");
+  assert.equal(await worker.send("usher", refused), "200 accepted");
+  await Promise.all([...acknowledged, refused.id].map(worker.message));
 });
 
 test("the budget covers a body that never ends", async (t) => {
@@ -114,33 +170,6 @@ test("old bodies and ids are pruned, and a sequence is never used again", async 
     worker.messages.map(({ sequence }) => sequence),
     [1, 2],
   );
-});
-
-test("after a panic the wasm starts anew, and what was stored is handed on", async (t) => {
-  const worker = await startWorker(t, SOURCES);
-  const [before, after] = [standard({}), standard({})];
-  await worker.faults({ queue: "fail" });
-  assert.equal(await worker.send("usher", before), "200 accepted");
-  await worker.faults({ panic: true, queue: "fail" });
-  await worker.request("/hooks/usher", { method: "POST", ...after });
-  await until(() => worker.lines.some((line) => line.includes("a panic")));
-  await worker.faults({});
-  assert.match(await worker.send("usher", after), /^200/);
-  await Promise.all([before, after].map(({ id }) => worker.message(id)));
-});
-
-test("a panic inside a transaction starts the wasm anew too", async (t) => {
-  const worker = await startWorker(t, SOURCES, { vars: { ADMIN_TOKEN } });
-  const delivery = standard({});
-  await worker.flush("usher");
-  const { instances } = await worker.wasm();
-  await worker.faults({ panicInTransaction: true });
-  const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
-  await worker.request("/admin/sources/usher/pause", { method: "POST", headers });
-  assert.equal((await worker.wasm()).instances, instances + 1);
-  // The pause was rolled back.
-  assert.equal(await worker.send("usher", delivery), "200 accepted");
-  await worker.message(delivery.id);
 });
 
 test("a ledger that is reset in mid-call leaves no memory behind", async (t) => {

@@ -19,6 +19,7 @@ mod tenant;
 mod url;
 mod versions;
 
+pub use self::url::{BARE_IP, SAME_ZONE, is_bare_ip, is_loopback, of_tenant};
 pub use admin::AdminSettings;
 pub use check::{check, warnings};
 pub use destination::{CONNECTIONS, Destination, Order};
@@ -34,5 +35,4 @@ pub use source::{Dedupe, MAX_BODY_BYTES, Retention, Source, sender_setting};
 pub use sources::Sources;
 pub use target::{Forward, Target};
 pub use tenant::{MAX_TENANT_BYTES, TENANTS, Tenant};
-pub use url::{BARE_IP, SAME_ZONE, is_bare_ip, is_loopback, of_tenant};
 pub use versions::Versions;

@@ -1,51 +1,61 @@
 //! The URLs in a source's settings.
 
-use hooksill_core::{
-    fields::{self, ConfigError},
-    url::Url,
-};
+use hooksill_core::fields::{self, ConfigError};
 use serde_json::Value;
-use std::net::Ipv4Addr;
-
-/// Whether a host is this machine, which alone may be reached without TLS.
-pub fn is_loopback(host: &str) -> bool {
-    host.eq_ignore_ascii_case("localhost")
-        || host == "[::1]"
-        || host.parse::<Ipv4Addr>().is_ok_and(|ip| ip.is_loopback())
-}
+use url::{Host, Url};
 
 pub const BARE_IP: &str =
     "Cloudflare fetches no bare IP address; give it a host name, or for a Worker use `service`";
 pub const SAME_ZONE: &str = "a Worker cannot fetch another on its zone or account (error 1042); use \
     `service`, or the flag global_fetch_strictly_public";
 
+/// Whether a host is this machine, which alone may be reached without TLS.
+pub fn is_loopback(host: &str) -> bool {
+    match Host::parse(host) {
+        Ok(Host::Domain(name)) => name == "localhost",
+        Ok(Host::Ipv4(address)) => address.is_loopback(),
+        Ok(Host::Ipv6(address)) => address.is_loopback(),
+        Err(_) => false,
+    }
+}
+
 pub fn is_bare_ip(url: &str) -> bool {
-    let host = Url::split(url).host;
-    host.parse::<Ipv4Addr>().is_ok() && !is_loopback(host)
+    Url::parse(url).is_ok_and(|url| url.domain().is_none() && !is_local(&url))
+}
+
+fn is_local(url: &Url) -> bool {
+    url.host_str().is_some_and(is_loopback)
+}
+
+/// The URL that a setting holds, as it was written and as it is read.
+fn parse(value: &Value) -> Option<(&str, Url)> {
+    let text = value.as_str()?.trim();
+    // The parser would mend a URL that lacks its slashes.
+    let is_whole = text.contains("://");
+    Url::parse(text).ok().filter(|url| is_whole && url.has_host()).map(|url| (text, url))
 }
 
 /// A URL that events or keys are sent to.
 pub(crate) fn outgoing_url(value: &Value) -> fields::Result<String> {
-    let url = value.as_str().unwrap_or("").trim();
-    let Url { scheme, host, .. } = Url::split(url);
-    let is_name = !host.is_empty()
-        && host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte));
-    if !(is_name || is_loopback(host)) || url.contains(|c: char| c.is_whitespace() || c == '#') {
+    let is_plain = |(text, url): &(&str, Url)| {
+        let has_login = !url.username().is_empty() || url.password().is_some();
+        !has_login && url.fragment().is_none() && !text.contains(char::is_whitespace)
+    };
+    let Some((text, url)) = parse(value).filter(is_plain) else {
         let problem = "must be a whole URL from https://, with no user name, space or #";
         return Err(ConfigError::new("", problem));
-    }
-    match scheme.to_ascii_lowercase().as_str() {
-        "https" => Ok(url.into()),
-        "http" if is_loopback(host) => Ok(url.into()),
+    };
+    match url.scheme() {
+        "https" => Ok(text.into()),
+        "http" if is_local(&url) => Ok(text.into()),
         _ => Err(ConfigError::new("", "must start with https://; http:// is for localhost only")),
     }
 }
 
-/// The URL that the sender posts to, and may sign.
+/// The URL that the sender posts to. It may be signed, so it stays as it was written.
 pub(crate) fn public_url(value: &Value) -> fields::Result<String> {
-    let url = value.as_str().unwrap_or("").trim();
-    match Url::split(url).scheme {
-        "https" | "http" => Ok(url.into()),
+    match parse(value) {
+        Some((text, url)) if ["https", "http"].contains(&url.scheme()) => Ok(text.into()),
         _ => Err(ConfigError::new("", "must be the whole URL that the sender has, from https://")),
     }
 }

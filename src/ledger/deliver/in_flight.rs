@@ -30,8 +30,6 @@ pub struct Call {
     pub kind: Kind,
     pub probe: Option<Probe>,
     pub events: Vec<Owed>,
-    /// The size of the body that the call holds in memory, if that is large.
-    pub bytes: usize,
     /// Whether another call was under way with this one.
     pub was_crowded: Cell<bool>,
 }
@@ -40,9 +38,11 @@ pub struct Call {
 #[derive(Default)]
 pub struct InFlight {
     pub calls: Vec<Rc<Call>>,
-    /// Events that wait for the memory of another's large body. They count as being sent, so that
-    /// those behind them can go.
+    /// Events that wait for room in the isolate's budget. They count as being sent, so that smaller
+    /// ones behind them can go.
     pub set_aside: Vec<Owed>,
+    /// When those are tried again.
+    pub set_aside_until: i64,
     pub last_kind: Kind,
     /// After a retry or a replay, first tries go first for as long as that took.
     pub first_tries_lead_until: i64,
@@ -90,13 +90,5 @@ impl AllInFlight {
 
     pub fn count(&self) -> usize {
         self.0.borrow().values().map(|in_flight| in_flight.calls.len()).sum()
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.0.borrow().values().flat_map(|it| &it.calls).map(|call| call.bytes).sum()
-    }
-
-    pub fn clear_set_aside(&self) {
-        self.0.borrow_mut().values_mut().for_each(|in_flight| in_flight.set_aside.clear());
     }
 }

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     destination::{self, Batch, Outcome},
     event::{Origin, StoredEvent},
-    host::{Fault, LedgerHost, Result},
+    host::{Claim, Fault, Holder, LedgerHost, MINUTE, Reservation, Result},
     ledger::{
         state::Context,
         store::{
@@ -24,9 +24,10 @@ use futures_util::future::LocalBoxFuture;
 use hooksill_config::{CONNECTIONS, Destination, Source};
 use std::rc::Rc;
 
-/// Of bodies over `SMALL_BYTES`. A smaller one never waits for memory.
-const BYTES_AT_ONCE: usize = 16 * 1024 * 1024;
-const SMALL_BYTES: usize = 1024 * 1024;
+/// No call lasts this long.
+const LONGEST_CALL: i64 = 2 * MINUTE;
+/// Events that find no room in memory are tried again after this long.
+const SET_ASIDE_MS: i64 = 100;
 const MOST_SET_ASIDE: usize = 32;
 /// After a batch that had room left, the next gets this long to fill.
 const LINGER_MS: i64 = 100;
@@ -61,8 +62,13 @@ impl<'a, H: LedgerHost> Courier<'a, H> {
                 return Ok(Choice::Wait(None));
             };
             in_flight.to(&to.name, |in_flight| {
-                let eligible = Eligible { sql: host, to, cursor, in_flight, now: host.now() };
-                choose::next_call(eligible, events_per_call)
+                let now = host.now();
+                if in_flight.set_aside_until <= now {
+                    in_flight.set_aside.clear();
+                }
+                let eligible = Eligible { sql: host, to, cursor, in_flight, now };
+                let choice = choose::next_call(eligible, events_per_call)?;
+                Ok(waking_for_set_aside(choice, in_flight))
             })
         })
     }
@@ -94,12 +100,15 @@ impl<'a, H: LedgerHost> Courier<'a, H> {
             _ => return Err(Fault("an event that is owed is missing".into())),
         };
         let transport = destination::transport(host, source, to);
-        let is_large = transport.events_per_call() == 1 && first.size > SMALL_BYTES;
-        let bytes = if is_large { first.size } else { 0 };
-        let held = in_flight.bytes();
-        if is_large && held > 0 && held + bytes > BYTES_AT_ONCE {
-            return Ok(self.set_aside(&owed));
-        }
+        let claim = Claim {
+            holder: Holder::Background,
+            source: &source.ledger,
+            bytes: transport.bytes_for(&events),
+            until: now + LONGEST_CALL,
+        };
+        let Some(room) = host.budget().reserve(claim, now) else {
+            return Ok(self.set_aside(&owed, now));
+        };
         let batch = transport.pack(first, others, &|event| log::body(host, event))?;
         links::record(host, &batch.linked, now)?;
         owed.truncate(batch.events);
@@ -111,19 +120,24 @@ impl<'a, H: LedgerHost> Courier<'a, H> {
                 cursor.probed_through = cursor.probed_through.max(first.sequence);
             }
         });
-        let call = Rc::new(Call { kind, probe, events: owed, bytes, was_crowded: false.into() });
+        let call = Rc::new(Call { kind, probe, events: owed, was_crowded: false.into() });
         in_flight.to(&to.name, |in_flight| in_flight.add(call.clone(), now));
-        Ok(NextCall::Started(Box::pin(UnderWay { context, to, in_flight, call }.finish(batch))))
+        Ok(NextCall::Started(Box::pin(
+            UnderWay { context, to, in_flight, call, _room: room }.finish(batch),
+        )))
     }
 
     /// Lets the events behind these go first.
-    fn set_aside(&self, owed: &[Owed]) -> NextCall<'a> {
+    fn set_aside(&self, owed: &[Owed], now: i64) -> NextCall<'a> {
         self.in_flight.to(&self.to.name, |in_flight| {
+            if in_flight.set_aside.is_empty() {
+                in_flight.set_aside_until = now + SET_ASIDE_MS;
+            }
             if in_flight.set_aside.len() >= MOST_SET_ASIDE {
-                return NextCall::Wait(None);
+                return NextCall::Wait(Some(in_flight.set_aside_until));
             }
             in_flight.set_aside.extend(owed);
-            NextCall::Wait(Some(self.context.host.now()))
+            NextCall::Wait(Some(now))
         })
     }
 
@@ -165,11 +179,12 @@ struct UnderWay<'a, H> {
     to: &'a Destination,
     in_flight: &'a AllInFlight,
     call: Rc<Call>,
+    _room: Reservation,
 }
 
 impl<H: LedgerHost> UnderWay<'_, H> {
     async fn finish(self, batch: Batch<'_>) -> Result<()> {
-        let Self { context, to, in_flight, ref call } = self;
+        let Self { context, to, in_flight, ref call, .. } = self;
         let started = context.host.now();
         let outcome = batch.send.await;
         let now = context.host.now();
@@ -194,9 +209,16 @@ impl<H> Drop for UnderWay<'_, H> {
     fn drop(&mut self) {
         let is_other = |call: &Rc<Call>| !Rc::ptr_eq(call, &self.call);
         self.in_flight.to(&self.to.name, |in_flight| in_flight.calls.retain(is_other));
-        if self.call.bytes > 0 {
-            self.in_flight.clear_set_aside();
+    }
+}
+
+/// Memory may be freed by another ledger, so events that are set aside wait for a time.
+fn waking_for_set_aside(choice: Choice, in_flight: &InFlight) -> Choice {
+    match choice {
+        Choice::Wait(until) if !in_flight.set_aside.is_empty() => {
+            Choice::Wait(Some(until.unwrap_or(i64::MAX).min(in_flight.set_aside_until)))
         }
+        choice => choice,
     }
 }
 

@@ -4,7 +4,10 @@ use super::page::{self, Page};
 use crate::{
     destination::retry_after,
     event::{Event, FeedEntry},
-    host::{Fault, KV_PATIENCE_MS, LedgerHost, Outgoing, Result, SECOND},
+    host::{
+        Body, Claim, Fault, Holder, KV_PATIENCE_MS, LedgerHost, MINUTE, Outgoing, Reservation,
+        Result, SECOND,
+    },
     ledger::{
         admit::{admit, is_known},
         state::{Context, WATCHDOG},
@@ -64,6 +67,7 @@ impl<H: LedgerHost> PassRun<'_, H> {
             if host.now() >= deadline {
                 break;
             }
+            let Some(_room) = self.room_for_page(deadline).await else { break };
             let reply = self.fetch_page(&key).await?;
             let page = Page::read(self.feed, &reply)?;
             self.admit_missing(page.entries).await?;
@@ -74,6 +78,17 @@ impl<H: LedgerHost> PassRun<'_, H> {
             }
         }
         Ok(false)
+    }
+
+    async fn room_for_page(&self, deadline: i64) -> Option<Reservation> {
+        let host = &self.context.host;
+        let claim = Claim {
+            holder: Holder::Background,
+            source: &self.source.ledger,
+            bytes: PAGE_BYTES,
+            until: deadline + MINUTE,
+        };
+        host.wait_for_room(claim, host.ms_until(deadline)).await
     }
 
     /// The key goes only to the configured URL: a cursor is a parameter, and no redirect is followed.
@@ -87,19 +102,22 @@ impl<H: LedgerHost> PassRun<'_, H> {
                 ("accept".into(), "application/json".into()),
             ],
             body: None,
-            reply_limit: PAGE_BYTES,
         };
-        let reply = host.within(PAGE_PATIENCE_MS, host.fetch(request)).await;
-        let reply = reply.ok_or_else(|| Fault("the feed did not answer in time".into()))??;
-        let too_large = || format!("a page is over {PAGE_BYTES} bytes; lower `feed.limit`").into();
-        match reply.status {
-            200 => reply.body.ok_or_else(too_large),
-            status => Err(FeedFailure {
-                detail: format!("the feed answered {status}"),
-                wait: retry_after(reply.retry_after.as_deref(), host.now()),
-                can_resume: status == 429 || status >= 500,
-            }),
-        }
+        let read = async {
+            let reply = host.fetch(request).await?;
+            if reply.status != 200 {
+                return Err(FeedFailure {
+                    detail: format!("the feed answered {}", reply.status),
+                    wait: retry_after(reply.retry_after.as_deref(), host.now()),
+                    can_resume: reply.status == 429 || reply.status >= 500,
+                });
+            }
+            let too_large =
+                || format!("a page is over {PAGE_BYTES} bytes; lower `feed.limit`").into();
+            reply.body.up_to(PAGE_BYTES).await?.ok_or_else(too_large)
+        };
+        let page = host.within(PAGE_PATIENCE_MS, read).await;
+        page.ok_or_else(|| Fault("the feed did not answer in time".into()))?
     }
 
     async fn admit_missing(&mut self, mut entries: Vec<FeedEntry<'_>>) -> Result<()> {

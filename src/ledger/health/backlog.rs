@@ -9,9 +9,11 @@ use crate::{
             Direction,
             exceptions::{self, Line},
             log,
+            migrations::Migration,
         },
     },
 };
+use hooksill_config::DEFAULT_DESTINATION;
 
 const LATE_AFTER: i64 = 15 * MINUTE;
 /// Past this many events that a destination did not want, the time of the last is near enough.
@@ -31,6 +33,7 @@ impl Backlog {
         sql: &impl Sql,
         destination: &str,
         cursor: &DestinationCursor,
+        migration: Option<Migration>,
     ) -> Result<Option<Self>> {
         if cursor.counts.waiting == 0 {
             return Ok(None);
@@ -41,7 +44,13 @@ impl Backlog {
 
         let arrival =
             |sequence: Option<i64>| sequence.map_or(Ok(None), |it| log::received_from(sql, it));
-        let live_at = arrival(first_live)?;
+        let unmoved_at = match migration {
+            Some(migration) if destination == DEFAULT_DESTINATION => {
+                migration.oldest_waiting_at(sql)?
+            }
+            _ => None,
+        };
+        let live_at = least(arrival(first_live)?, unmoved_at);
         let waiting_since = least(live_at, exceptions::first_replayed_at(sql, destination)?);
         let oldest_at = least(live_at, arrival(first_replay)?);
         Ok(oldest_at.zip(waiting_since).map(|(oldest_at, waiting_since)| Self {

@@ -3,7 +3,7 @@
 use super::backlog::Backlog;
 use crate::{
     host::{LedgerHost, Result, SECOND},
-    ledger::state::Cursors,
+    ledger::state::{Context, Cursors},
 };
 use hooksill_config::Source;
 use std::collections::BTreeMap;
@@ -23,10 +23,11 @@ pub struct Measures {
 }
 
 impl Measures {
-    pub fn take(host: &impl LedgerHost, cursors: &Cursors) -> Result<Self> {
+    pub fn take(context: &Context<impl LedgerHost>) -> Result<Self> {
+        let host = &context.host;
         let mut measures = Self { at: host.now(), storage_bytes: host.size(), ..Self::default() };
-        for (name, cursor) in &cursors.destinations {
-            if let Some(backlog) = Backlog::of(host, name, cursor)? {
+        for (name, cursor) in &context.cursors().destinations {
+            if let Some(backlog) = Backlog::of(host, name, cursor, context.migration.get())? {
                 measures.backlogs.insert(name.clone(), backlog);
             }
         }

@@ -216,7 +216,7 @@ impl Watch {
     }
 
     fn measure(&self, context: &Context<impl LedgerHost>) -> Result<()> {
-        self.measures.replace(Measures::take(&context.host, &context.cursors())?);
+        self.measures.replace(Measures::take(context)?);
         Ok(())
     }
 

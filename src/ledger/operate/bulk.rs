@@ -8,7 +8,7 @@ use crate::{
     host::{LedgerHost, Result},
     ledger::{
         state::{Context, EventStatus, Unsaved},
-        store::Direction,
+        store::{Direction, actions},
     },
     protocol::{Act, LedgerError, Selection, Tally},
 };
@@ -41,6 +41,9 @@ pub fn run(
     call: &Act,
     action: &impl BulkAction,
 ) -> Result<Tally, LedgerError> {
+    if let Some(tally) = actions::find(&context.host, &call.id)? {
+        return Ok(tally);
+    }
     check_destination(context, call.on.destination())?;
     let page = selected(context, &call.on)?;
     let mut tally = Tally { next: page.next, ..Tally::default() };
@@ -63,7 +66,10 @@ pub fn run(
         }
     }
     if !call.dry_run && !changes.is_empty() {
-        context.commit(|unsaved| action.apply(unsaved, changes))?;
+        context.commit(|unsaved| {
+            action.apply(unsaved, changes)?;
+            actions::add(&context.host, &call.id, &tally)
+        })?;
     }
     Ok(tally)
 }

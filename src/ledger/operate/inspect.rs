@@ -14,7 +14,7 @@ use crate::{
     },
     protocol::{
         Attempt, EventDetail, EventFilter, EventPage, EventSummary, GetEvent, HandOver,
-        LedgerError, ListEvents, ReadEvents, WholeEvent, WholeEvents,
+        LedgerError, ListEvents, ReadEvents, Request, WholeEvent, WholeEvents,
     },
 };
 use hooksill_core::{same_secret, timestamp::rfc3339};
@@ -120,21 +120,41 @@ fn attempts(context: &Context<impl LedgerHost>, event: &EventStatus) -> Result<V
 }
 
 pub fn body(context: &Context<impl LedgerHost>, sequence: i64) -> Result<Vec<u8>> {
-    let row = find(context, sequence)?.row;
-    if !row.has_body {
-        return Err(LedgerError::NoBody);
-    }
-    Ok(log::body(&context.host, &row.event)?)
+    Ok(log::body(&context.host, &with_body(context, sequence)?)?)
 }
 
-/// A body for whoever knows its path. Every way of being wrong looks the same.
 pub fn download(context: &Context<impl LedgerHost>, body_name: &str) -> Result<Vec<u8>> {
+    Ok(log::body(&context.host, &named(context, body_name)?)?)
+}
+
+/// The most bytes that a request's reply has attached, if it has any.
+pub fn attached_bytes(
+    context: &Context<impl LedgerHost>,
+    request: &Request,
+) -> Result<Option<usize>> {
+    Ok(match request {
+        Request::Download(call) => Some(named(context, &call.0)?.size),
+        Request::GetBody(call) => Some(with_body(context, call.sequence)?.size),
+        Request::GetEvent(call) => {
+            let event = find(context, call.sequence)?;
+            has_body_within(&event, call.body_limit).then_some(event.row.event.size)
+        }
+        Request::ReadEvents(call) => Some(call.body_limit),
+        _ => None,
+    })
+}
+
+fn with_body(context: &Context<impl LedgerHost>, sequence: i64) -> Result<StoredEvent> {
+    let row = find(context, sequence)?.row;
+    if row.has_body { Ok(row.event) } else { Err(LedgerError::NoBody) }
+}
+
+/// The event whose body has this name in its path. Every way of being wrong looks the same.
+fn named(context: &Context<impl LedgerHost>, body_name: &str) -> Result<StoredEvent> {
     let sequence = StoredEvent::sequence_in(body_name).ok_or(LedgerError::NoSuchEvent)?;
     let row = find(context, sequence)?.row;
-    if !row.has_body || !same_secret(row.event.body_name().as_bytes(), body_name.as_bytes()) {
-        return Err(LedgerError::NoSuchEvent);
-    }
-    Ok(log::body(&context.host, &row.event)?)
+    let is_right = same_secret(row.event.body_name().as_bytes(), body_name.as_bytes());
+    if is_right && row.has_body { Ok(row.event) } else { Err(LedgerError::NoSuchEvent) }
 }
 
 fn summary(context: &Context<impl LedgerHost>, event: EventStatus) -> EventSummary {

@@ -1,5 +1,6 @@
 //! All of the ledger's SQL, in one file for each table.
 
+pub mod actions;
 pub mod bodies;
 pub mod catalog;
 pub mod exceptions;

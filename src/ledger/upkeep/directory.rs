@@ -57,7 +57,7 @@ impl Listing {
             return Ok(());
         }
         self.next_try_at.set(host.now() + PATIENCE_MS as i64 + SECOND);
-        let asked = protocol::ask(host, DIRECTORY, SetListed { ledger, is_listed }, Vec::new());
+        let asked = protocol::ask(host, DIRECTORY, SetListed { ledger, is_listed }, None);
         match host.within(PATIENCE_MS, asked).await {
             Some(Ok(_)) => context.change_state(|state| state.is_listed = is_listed),
             _ => Ok(()),

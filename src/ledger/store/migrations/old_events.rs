@@ -74,6 +74,12 @@ pub(super) fn first_count(sql: &impl Sql) -> Result<i64> {
     Ok(sql.value("SELECT waiting + delivered + dead FROM counts", &[])?.unwrap_or(0))
 }
 
+pub(super) fn oldest_waiting_at(sql: &impl Sql) -> Result<Option<i64>> {
+    let select = "SELECT received_at FROM events INDEXED BY events_state
+        WHERE state = 'waiting' ORDER BY sequence LIMIT 1";
+    sql.value(select, &[])
+}
+
 pub(super) fn has_key(sql: &impl Sql, key: &str) -> Result<bool> {
     Ok(sql.row("SELECT 1 FROM events WHERE key = ?", &[key.into()])?.is_some())
 }

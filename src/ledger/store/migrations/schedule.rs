@@ -53,6 +53,11 @@ impl Migration {
         self.stage == Stage::Waiting
     }
 
+    /// When the oldest waiting event that is still to be moved arrived.
+    pub fn oldest_waiting_at(self, sql: &impl Sql) -> Result<Option<i64>> {
+        old_events::oldest_waiting_at(sql)
+    }
+
     /// Whether an event that is still to be moved has this dedupe key.
     pub fn has_key(self, sql: &impl Sql, key: &str) -> Result<bool> {
         old_events::has_key(sql, key)

@@ -1,0 +1,101 @@
+//! KV, queues, workflows, and a ledger's storage.
+
+use super::{
+    bindings::Workflow,
+    host::{Host, KeepAlive},
+};
+use crate::host::{Alarm, Cell, Fault, Kv, Queue, Result, Row, Sql, Workflows};
+use js_sys::{Date, JSON, Promise};
+use serde_json::json;
+use wasm_bindgen::JsValue;
+use wasm_bindgen_futures::future_to_promise;
+use worker::{KvStore, QueueContentType, RawMessageBuilder, ScheduledTime, Storage};
+
+impl<Place: KeepAlive> Host<Place> {
+    fn seen(&self) -> Result<&KvStore> {
+        self.environment.seen.as_ref().ok_or_else(|| Fault("SEEN is not bound".into()))
+    }
+
+    /// The promise never rejects, since a mark that fails is harmless.
+    fn start_put(&self, key: &str, value: &str, ttl_seconds: u64) -> Result<Promise> {
+        let put = self.seen()?.put(key, value)?.expiration_ttl(ttl_seconds);
+        let writing = future_to_promise(async { Ok(put.execute().await.is_ok().into()) });
+        self.place.keep_alive(&writing);
+        Ok(writing)
+    }
+}
+
+impl<Place: KeepAlive> Kv for Host<Place> {
+    async fn contains(&self, key: &str) -> Result<bool> {
+        Ok(self.seen()?.get(key).text().await?.is_some())
+    }
+
+    fn put(&self, key: &str, value: &str, ttl_seconds: u64) -> impl Future<Output = ()> {
+        let writing = self.start_put(key, value, ttl_seconds);
+        async {
+            if let Ok(writing) = writing {
+                writing.await.ok();
+            }
+        }
+    }
+}
+
+impl<Place> Queue for Host<Place> {
+    async fn send(&self, binding: &str, messages: &[String]) -> Result<()> {
+        let queue: worker::Queue = self.environment.binding(binding)?;
+        // Pull consumers cannot read the `v8` content type.
+        let as_json = |message: &String| -> Result<_> {
+            let builder = RawMessageBuilder::new(JSON::parse(message)?);
+            Ok(builder.build_with_content_type(QueueContentType::Json))
+        };
+        match messages {
+            [only] => queue.send_raw(as_json(only)?).await?,
+            _ => {
+                queue
+                    .send_raw_batch(messages.iter().map(as_json).collect::<Result<Vec<_>>>()?)
+                    .await?
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Workflows for Host<Storage> {
+    async fn start_instances(&self, binding: &str, instances: &[(String, String)]) -> Result<()> {
+        let entry = |(id, payload): &(String, String)| {
+            format!(r#"{{"id":{},"params":{payload}}}"#, json!(id))
+        };
+        let entries = Vec::from_iter(instances.iter().map(entry));
+        let batch: JsValue = JSON::parse(&format!("[{}]", entries.join(",")))?;
+        // Unlike `create`, this passes over an id that is in use.
+        Promise::resolve(&self.environment.binding::<Workflow>(binding)?.create_batch(&batch)?)
+            .await?;
+        Ok(())
+    }
+}
+
+impl Alarm for Host<Storage> {
+    async fn alarm(&self) -> Result<Option<i64>> {
+        Ok(self.place.get_alarm().await?)
+    }
+
+    async fn set_alarm(&self, at: i64) -> Result<()> {
+        // The crate would take a number for an offset.
+        let time = ScheduledTime::new(Date::new(&(at as f64).into()));
+        Ok(self.place.set_alarm(time).await?)
+    }
+}
+
+impl Sql for Host<Storage> {
+    fn query(&self, statement: &str, parameters: &[Cell]) -> Result<Vec<Row>> {
+        self.place.query(statement, parameters)
+    }
+
+    fn size(&self) -> u64 {
+        self.place.size()
+    }
+
+    fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        Sql::transaction(&self.place, work)
+    }
+}
