@@ -3,9 +3,21 @@
 import { buildSync } from "esbuild";
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { inlined } from "./inline.js";
+import { deflateRawSync } from "node:zlib";
 import { run } from "./shell.js";
 import { BUILDS, GENERATED } from "./targets.js";
+
+/** The licences of the packages that are inside ours. */
+const BUNDLED = [
+  "@exodus/bytes/LICENSE",
+  "dotenv/LICENSE",
+  "dotenv-expand/LICENSE",
+  "fflate/LICENSE",
+  "jsonc-parser/LICENSE.md",
+  "leven/license",
+  "shlex/LICENSE",
+  "smol-toml/LICENSE",
+];
 
 const WORKER = "worker/index";
 const CJS_WORKER = `const worker = require("../../esm/worker/index.js");
@@ -56,6 +68,7 @@ export type SenderName = (typeof senders)[number];\n`,
     external: ["#*"],
     outdir: "dist/esm",
   });
+  writeFileSync("dist/THIRD-PARTY.txt", BUNDLED.map(licenseOf).join("\n"));
   // Not bundled, so that every entry point shares one core and one error class.
   const sources = ["npm/verify", "npm/receivers", "npm/consumer", GENERATED].flatMap((folder) =>
     readdirSync(folder, { recursive: true }).map((file) => `${folder}/${file}`),
@@ -65,6 +78,8 @@ export type SenderName = (typeof senders)[number];\n`,
     ...shared,
     entryPoints,
     format: "cjs",
+    // Jest runs this build, and its jsdom hides these two from the global scope.
+    banner: { js: '"use strict";\nconst { TextDecoder, TextEncoder } = require("util");' },
     outdir: "dist/cjs",
     write: false,
   });
@@ -73,7 +88,17 @@ export type SenderName = (typeof senders)[number];\n`,
     // The root's `imports` do not reach below a nested package.json.
     writeFileSync(path, text.replace(/"#(\w+)-wasm"/, '"./$1.inline.js"'));
   }
-  writeFileSync("dist/cjs/package.json", '{ "type": "commonjs" }\n');
+  buildSync({
+    ...shared,
+    entryPoints: ["npm/verify/packages.ts"],
+    bundle: true,
+    format: "cjs",
+    platform: "neutral",
+    outdir: "dist/cjs/verify",
+  });
+  const manifest = { type: "commonjs", browser: { util: "./globals.js" } };
+  writeFileSync("dist/cjs/package.json", JSON.stringify(manifest));
+  writeFileSync("dist/cjs/globals.js", "module.exports = globalThis;\n");
   for (const name of BUILDS) writeLoaders(name);
 
   for (const file of ["index.js", "index_bg.wasm"]) cpSync(`build/${file}`, `dist/worker/${file}`);
@@ -81,14 +106,13 @@ export type SenderName = (typeof senders)[number];\n`,
   buildCommandLine();
 }
 
+/** @param {string} file */
+function licenseOf(file) {
+  return `${dirname(file)}\n\n${readFileSync(`node_modules/${file}`, "utf8")}`;
+}
+
 /** One file, with its libraries inside, so that the package depends on nothing. */
 function buildCommandLine() {
-  const bundled = ["dotenv", "dotenv-expand", "shlex", "smol-toml"].map(
-    (name) => `${name}/LICENSE`,
-  );
-  const licenses = [...bundled, "jsonc-parser/LICENSE.md"].map(
-    (file) => `${dirname(file)}\n\n${readFileSync(`node_modules/${file}`, "utf8")}`,
-  );
   buildSync({
     entryPoints: ["npm/cli/main.ts"],
     bundle: true,
@@ -100,7 +124,6 @@ function buildCommandLine() {
     external: ["#*"],
     // dotenv is CommonJS, and requires Node's own modules.
     banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
-    footer: { js: `/*\n${licenses.join("\n")}*/` },
     outfile: "dist/cli.js",
     logLevel: "warning",
   });
@@ -114,7 +137,6 @@ function buildCommandLine() {
 function writeLoaders(name) {
   const wasm = readFileSync(`${GENERATED}/${name}_bg.wasm`);
   const node = `() => new WebAssembly.Module(Buffer.from("${wasm.toString("base64")}", "base64"));\n`;
-  const inline = inlined(wasm);
   const loaders = name === "verify" ? FULL_LOADERS : { none: "", node: "", commonJs: "" };
   /** @param {string} suffix */
   const imported = (suffix) =>
@@ -123,10 +145,41 @@ function writeLoaders(name) {
   writeFileSync(`dist/wasm/${name}.wasm`, wasm);
   writeFileSync(`dist/wasm/${name}.workerd.js`, imported(""));
   writeFileSync(`dist/wasm/${name}.edge-light.js`, imported("?module"));
-  writeFileSync(`dist/wasm/${name}.inline.js`, `export default ${inline}${loaders.none}`);
+  writeFileSync(
+    `dist/wasm/${name}.inline.js`,
+    `${inlined(deflated(wasm))}export default inlined.compile;\n${loaders.none}`,
+  );
   writeFileSync(`dist/wasm/${name}.node.js`, `export default ${node}${loaders.node}`);
   writeFileSync(
     `dist/cjs/verify/wasm/${name}.inline.js`,
-    `module.exports = ${inline}${loaders.commonJs}`,
+    `${inlined(`require("./${name}_bg.wasm")`)}module.exports = inlined.compile;\n${loaders.commonJs}`,
   );
+}
+
+/**
+ * Code that gives the wasm's bytes, for bundles. Plain base64 would gzip to a third more.
+ * @param {Buffer} wasm
+ */
+function deflated(wasm) {
+  writeFileSync(`${GENERATED}/deflated.wasm`, deflateRawSync(wasm, { level: 9 }));
+  return 'inflateSync(require("./deflated.wasm"))';
+}
+
+/**
+ * Code that defines `inlined.compile`. esbuild writes what `bytes` requires as base64.
+ * @param {string} bytes
+ */
+function inlined(bytes) {
+  const contents = `import { inflateSync } from "fflate";
+    export const compile = () => new WebAssembly.Module(${bytes});`;
+  const { outputFiles } = buildSync({
+    stdin: { contents, resolveDir: GENERATED },
+    bundle: true,
+    loader: { ".wasm": "binary" },
+    format: "iife",
+    globalName: "inlined",
+    target: "es2022",
+    write: false,
+  });
+  return outputFiles[0].text;
 }

@@ -112,8 +112,6 @@ function buildCore(name) {
   const glue = `${GENERATED}/${name}.js`;
   // We always pass a module, and this check fails on one from outside a sandbox, as in Next.js.
   patch(glue, [["!(module instanceof WebAssembly.Module)", "false"]]);
-  const text = readFileSync(glue, "utf8");
-  writeFileSync(glue, `import { TextDecoder, TextEncoder } from "../verify/text.js";\n${text}`);
   const wasm = `${GENERATED}/${name}_bg.wasm`;
   const more = name === "tools" ? [] : SHRINKING;
   const strip = ["--strip-debug", "--strip-target-features"];

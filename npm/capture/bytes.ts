@@ -1,28 +1,17 @@
 // Byte strings have one character for each byte, so that a body that is not UTF-8 survives.
 
+import { latin1fromString, latin1toString } from "@exodus/bytes/single-byte.js";
+import { encoder } from "../verify/text.js";
 import { CaptureError } from "./capture.js";
 
-export const encoder = new TextEncoder();
+export { encoder };
 
-export function byteString(given: Uint8Array | string): string {
-  const bytes = typeof given === "string" ? encoder.encode(given) : given;
-  let text = "";
-  for (let at = 0; at < bytes.length; at += 8192) {
-    // Spreading a typed array is many times slower.
-    text += Reflect.apply(String.fromCharCode, null, bytes.subarray(at, at + 8192));
-  }
-  return text;
-}
+export const byteString = (given: Uint8Array | string): string =>
+  latin1toString(typeof given === "string" ? encoder.encode(given) : given);
 
-export function bytesOf(text: string): Uint8Array {
-  const bytes = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  return bytes;
-}
+export const bytesOf = (text: string): Uint8Array => latin1fromString(text);
 
-export function utf8(text: string): string {
-  return /[\x80-\xff]/.test(text) ? new TextDecoder().decode(bytesOf(text)) : text;
-}
+export const utf8 = (text: string): string => new TextDecoder().decode(bytesOf(text));
 
 /** For text that holds a body, where a stand-in for a stray byte would pass for a changed body. */
 export function strictUtf8(text: string): string {

@@ -1,6 +1,6 @@
 // Strings and containers as JSON, JavaScript, Python and Ruby print them.
 
-import { bytesOf, encoder, utf8 } from "./bytes.js";
+import { bytesOf, utf8 } from "./bytes.js";
 
 /** Where JSON that could be a body opens: an object, or a list of them. */
 export const BODY_DOCUMENT = /(\{(?=\s*")|\[(?=\s*\{\s*"))/;
@@ -36,7 +36,9 @@ export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecAr
 }
 
 const ESCAPE = /\\(?:x([\da-f]{2})|u([\da-f]{4})|u\{([\da-f]{1,6})\}|(0)|([^]))/gi;
-const WIDE_OR_BYTES = /\\U([\da-fA-F]{8})|((?:\\x[89a-fA-F][\da-fA-F]){2,64})|\\[^]/g;
+/** Python's `\U`, or a character's UTF-8 bytes, which only Ruby prints. */
+const WIDE_OR_BYTES =
+  /\\U([\da-fA-F]{8})|(\\x[C-Fc-f][\da-fA-F](?:\\x[89ABab][\da-fA-F]){1,3})|\\[^]/g;
 const SHORT: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 
 const character = (hex: string) => String.fromCodePoint(Math.min(parseInt(hex, 16), 0x10ffff));
@@ -65,16 +67,19 @@ export function stringAt(
       below && start - below[1].length === (lineStart ??= text.lastIndexOf("\n", start) + 1);
     const joint = plus ?? (isBelow ? below : null);
     if (joint) at = end + joint[0].length;
-    else return { value: isBytes ? bytesOf(unescaped(inside)) : textOf(inside), end };
+    else if (isBytes) return bytesAt(unescaped(inside), end);
+    else return { value: textOf(inside), end };
   }
 }
 
-/** Ruby prints each byte of a character that it takes for binary. */
+/** Python never prints a wider character in `b''`. */
+const bytesAt = (text: string, end: number) =>
+  /[^\0-\xff]/.test(text) ? undefined : { value: bytesOf(text), end };
+
 function textOf(inside: string): string {
   const plain = inside.replace(WIDE_OR_BYTES, (escape, wide, bytes) => {
     if (wide) return `\\u{${wide.slice(2)}}`;
-    const decoded = bytes && utf8(unescaped(bytes));
-    return decoded && encoder.encode(decoded).length === bytes.length / 4 ? decoded : escape;
+    return bytes ? utf8(unescaped(bytes)) : escape;
   });
   return unescaped(plain);
 }

@@ -2,8 +2,9 @@
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { applyEdits, modify } from "jsonc-parser";
+import { stringify } from "smol-toml";
 import { Failure } from "./command.js";
-import { asTable, isJson, parseConfig, type Table } from "./wrangler-config.js";
+import { isJson, parseConfig, type Table } from "./wrangler-config.js";
 
 /** A new table at `path`, or with `isEntry`, one more in the list there. */
 export interface Addition {
@@ -35,24 +36,13 @@ export function saveConfig(file: string, text: string): void {
 
 export function asToml(additions: Addition[]): string {
   const section = ({ path, table, isEntry, why }: Addition) => {
-    const header = isEntry ? `[[${path.join(".")}]]` : `[${path.join(".")}]`;
-    const lines = pairs(table).join("\n");
-    return `${why ? `# ${why}\n` : ""}${header}\n${lines}\n`;
+    const nested = path.reduceRight<unknown>(
+      (inner, key) => ({ [key]: inner }),
+      isEntry ? [table] : table,
+    );
+    return (why ? `# ${why}\n` : "") + stringify(nested);
   };
   return additions.map(section).join("\n");
-}
-
-const pairs = (table: Table): string[] =>
-  Object.entries(table).map(
-    ([key, value]) => `${/^[\w-]+$/.test(key) ? key : JSON.stringify(key)} = ${inline(value)}`,
-  );
-
-/** TOML's own writers give a nested table a header, which is wrong under another. */
-function inline(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(inline).join(", ")}]`;
-  return typeof value === "object"
-    ? `{ ${pairs(asTable(value)).join(", ")} }`
-    : JSON.stringify(value);
 }
 
 function inJson(text: string, { path, table, isEntry }: Addition, eol: string): string {

@@ -1,7 +1,8 @@
 // An envelope's body, in whichever form it came.
 
 import { parseJson } from "../verify/parse.js";
-import { encoder, fromBase64, textOf } from "../verify/text.js";
+import { fromBase64 } from "../verify/packages.js";
+import { encoder, textOf } from "../verify/text.js";
 import { baseOf } from "./base.js";
 import type { Envelope } from "./envelope.js";
 

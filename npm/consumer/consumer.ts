@@ -4,7 +4,7 @@ import { deduper } from "../receivers/dedupe.js";
 import { guarded } from "../receivers/guarded.js";
 import { isRetryLater } from "../receivers/reply.js";
 import type { DedupeStore, Store } from "../receivers/stores.js";
-import { warnOfUnknown } from "../verify/misspelt.js";
+import { refuseUnknown } from "../verify/known-options.js";
 import { parseForm, parseJson } from "../verify/parse.js";
 import { textOf } from "../verify/text.js";
 import { HANDLE, readBody, type Worker } from "./body.js";
@@ -61,7 +61,7 @@ export function createConsumer<Env = Record<string, any>, Tx = unknown>(
   handlers: Record<string, HandlerIn<Env, Tx>>,
   options: ConsumerOptions<Env, Store<Tx>> = {},
 ): (batch: Batch, env: Env, context: Context) => Promise<void> {
-  warnOfUnknown(options, ["dedupe", "worker", "onError"]);
+  refuseUnknown(options, ["dedupe", "worker", "onError"]);
   const handlerOf = router(handlers);
   const onError = guarded(options.onError ?? console.error);
 

@@ -5,7 +5,7 @@ import { settingsJson } from "../verify/settings.js";
 import { preparedFor } from "../verify/verifier.js";
 import type { SenderInfo } from "../verify/wasm/from-rust.js";
 import { describeSender, Prepared } from "../verify/wasm/prepared.js";
-import type { ByRequest, ReceiverOptionsFor } from "./options.js";
+import type { ByRequest, ReceiverOptions } from "./options.js";
 
 interface Endpoint {
   prepared: Prepared;
@@ -14,7 +14,7 @@ interface Endpoint {
 
 /** Checks at once all that does not wait for a request. */
 export function endpoints<Request, Tx>(
-  options: ReceiverOptionsFor<Request, Tx>,
+  options: ReceiverOptions<Request, Tx>,
 ): { sender: SenderInfo; endpointOf(request: Request): Promise<Endpoint> } {
   // By name, since a spread would drop those that are inherited.
   const { secrets, source, url, verifyToken, tolerance, endpointId, apiKey, fetch } = options;

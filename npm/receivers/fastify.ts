@@ -1,6 +1,6 @@
 import type { FastifyPluginAsync, FastifyRequest } from "fastify";
 import { incoming } from "./node-request.js";
-import type { ReceiverOptionsFor } from "./options.js";
+import type { ReceiverOptions } from "./options.js";
 import { type Handler, receiver } from "./receiver.js";
 
 export * from "./exports.js";
@@ -9,7 +9,7 @@ const FIX = "keep this route out of any hook or plugin that reads it";
 
 /** A plugin: `app.register(createReceiver(…), { prefix: "/hooks/sursa" })`. */
 export function createReceiver<Tx = unknown>(
-  options: ReceiverOptionsFor<FastifyRequest, Tx>,
+  options: ReceiverOptions<FastifyRequest, Tx>,
   handler: Handler<FastifyRequest, Tx>,
 ): FastifyPluginAsync {
   const receive = receiver(options, handler);

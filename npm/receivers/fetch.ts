@@ -1,6 +1,6 @@
 import { VerificationError } from "../verify/index.js";
 import { alreadyRead, type Incoming, type Source } from "./incoming.js";
-import type { ReceiverOptionsFor } from "./options.js";
+import type { ReceiverOptions } from "./options.js";
 import { type Handler, receiver } from "./receiver.js";
 
 export * from "./exports.js";
@@ -10,7 +10,7 @@ type Given = Request | { request: Request };
 
 /** A function from `Request` to `Response`, for Hono, Next.js, SvelteKit, Bun, Deno and Workers. */
 export function createReceiver<Tx = unknown, Argument extends Given = Request>(
-  options: ReceiverOptionsFor<Request, Tx>,
+  options: ReceiverOptions<Request, Tx>,
   handler: Handler<Request, Tx>,
 ): (request: Argument) => Promise<Response> {
   const receive = receiver(options, handler);

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { incoming } from "./node-request.js";
-import type { ReceiverOptionsFor } from "./options.js";
+import type { ReceiverOptions } from "./options.js";
 import { type Handler, receiver } from "./receiver.js";
 
 export * from "./exports.js";
@@ -21,7 +21,7 @@ const FIX = "in Koa, put this route before the body parser";
 
 /** A Koa middleware that ends the chain. The handler gets the context. */
 export function createReceiver<Context extends KoaContext = KoaContext, Tx = unknown>(
-  options: ReceiverOptionsFor<Context, Tx>,
+  options: ReceiverOptions<Context, Tx>,
   handler: Handler<Context, Tx>,
 ): (context: Context) => Promise<void> {
   const receive = receiver(options, handler);

@@ -1,6 +1,6 @@
 import { VerificationError } from "../verify/index.js";
 import { alreadyRead, type Incoming, type Source } from "./incoming.js";
-import type { ReceiverOptionsFor } from "./options.js";
+import type { ReceiverOptions } from "./options.js";
 import { type Handler, receiver } from "./receiver.js";
 
 export * from "./exports.js";
@@ -33,7 +33,7 @@ export interface LambdaResult {
 
 /** A Lambda handler. Yours gets the invocation's event as its request. */
 export function createReceiver<Event extends LambdaEvent = LambdaEvent, Tx = unknown>(
-  options: ReceiverOptionsFor<Event, Tx>,
+  options: ReceiverOptions<Event, Tx>,
   handler: Handler<Event, Tx>,
 ): (event: Event) => Promise<LambdaResult> {
   const receive = receiver(options, handler);

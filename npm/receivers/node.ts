@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { incoming, type Parsed } from "./node-request.js";
-import type { ReceiverOptionsFor } from "./options.js";
+import type { ReceiverOptions } from "./options.js";
 import { type Handler, receiver } from "./receiver.js";
 
 export * from "./exports.js";
@@ -23,7 +23,7 @@ export function createReceiver<
   Request extends OrWrapped<IncomingMessage> = IncomingMessage,
   Tx = unknown,
 >(
-  options: ReceiverOptionsFor<Request, Tx>,
+  options: ReceiverOptions<Request, Tx>,
   handler: Handler<Request, Tx>,
 ): (
   request: Request,

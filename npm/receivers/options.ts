@@ -1,45 +1,39 @@
 import { MAX_BODY_BYTES } from "../verify/delivery.js";
 import type { VerificationError } from "../verify/index.js";
-import { warnOfUnknown } from "../verify/misspelt.js";
+import { refuseUnknown } from "../verify/known-options.js";
 import { type Secrets, VERIFIER_OPTIONS, type VerifierOptions } from "../verify/settings.js";
 import { DEFAULT_BODY_BYTES } from "../verify/wasm/from-rust.js";
 import { guarded } from "./guarded.js";
 import type { DedupeStore, OnceStore } from "./stores.js";
 
-/** Options that suit every receiver, and `createVerifier` too. */
-export interface ReceiverOptions extends VerifierOptions {
+export type ByRequest<Request, T> = (request: Request) => T | Promise<T>;
+
+export interface ReceiverOptions<Request = unknown, Tx = unknown> extends Omit<
+  VerifierOptions,
+  "secrets"
+> {
+  /** A function is called for each request, and never before the first. */
+  secrets?: Secrets | ByRequest<Request, Secrets | string | null | undefined>;
   /** The default is 5 MiB, and the most is 100 MiB. */
   maxBodyBytes?: number;
   /** How long a handler may hold back its event's retries, with `dedupe`. The default is 30. */
   maxHandlerSeconds?: number;
   /** The URL as the sender knows it, if a proxy changes it and the sender signs it. */
-  url?: string;
+  url?: string | ByRequest<Request, string>;
   /** The token that you chose for a handshake, as Meta's and eBay's have. */
   verifyToken?: string;
   /** While `secrets` is empty, gets the token that Notion sends first, for you to confirm there. */
   onSecretOffered?: (secret: string) => unknown;
-  dedupe?: DedupeStore;
-  /** Keeps apart the keys of endpoints that share a store. The default is the sender itself. */
-  source?: string;
+  dedupe?: DedupeStore | OnceStore<Tx>;
+  /**
+   * Keeps apart the keys of endpoints that share a store. The default is the sender itself. Where
+   * `secrets` is a function, each secret's events are kept apart unless this is one too.
+   */
+  source?: string | ByRequest<Request, string>;
   /** Told of a failing handler, store or key fetch, and of set-up mistakes. Default: `console.error`. */
   onError?: (error: unknown) => void;
   /** Told why a delivery got 401. Anyone can cause this. */
   onRejected?: (error: VerificationError) => void;
-}
-
-export type ByRequest<Request, T> = (request: Request) => T | Promise<T>;
-
-/** The same, with those that depend on the kind of request or of transaction. */
-export interface ReceiverOptionsFor<Request, Tx = unknown> extends Omit<
-  ReceiverOptions,
-  "secrets" | "source" | "url" | "dedupe"
-> {
-  /** A function is called for each request, and never before the first. */
-  secrets?: Secrets | ByRequest<Request, Secrets | string | null | undefined>;
-  /** Where `secrets` is a function, each secret's events are kept apart unless this is one too. */
-  source?: string | ByRequest<Request, string>;
-  url?: string | ByRequest<Request, string>;
-  dedupe?: DedupeStore | OnceStore<Tx>;
 }
 
 const OPTIONS: (keyof ReceiverOptions)[] = [
@@ -58,8 +52,8 @@ const OPTIONS: (keyof ReceiverOptions)[] = [
 const MAX_HANDLER_SECONDS = 86_400;
 
 /** The options that the core does not judge, checked and with their defaults. */
-export function ownOptions<Request, Tx>(options: ReceiverOptionsFor<Request, Tx>) {
-  warnOfUnknown(options, OPTIONS);
+export function ownOptions<Request, Tx>(options: ReceiverOptions<Request, Tx>) {
+  refuseUnknown(options, OPTIONS);
   const { maxBodyBytes = DEFAULT_BODY_BYTES, maxHandlerSeconds = 30 } = options;
   if (!(maxBodyBytes >= 0 && maxBodyBytes <= MAX_BODY_BYTES))
     throw new RangeError(`\`maxBodyBytes\` must be a number from 0 to ${MAX_BODY_BYTES}`);

@@ -9,7 +9,7 @@ import { answers, withResult } from "./answers.js";
 import { deduper } from "./dedupe.js";
 import { endpoints } from "./endpoint.js";
 import { damageTo, type Incoming } from "./incoming.js";
-import { ownOptions, type ReceiverOptionsFor } from "./options.js";
+import { ownOptions, type ReceiverOptions } from "./options.js";
 import { type Answer, isReply } from "./reply.js";
 
 export interface ReceivedEvent extends VerifiedEvent {
@@ -20,14 +20,14 @@ export interface ReceivedEvent extends VerifiedEvent {
 
 /** Does your work, with the `tx` of a store that has `once`. If it throws, the sender tries again. */
 export type Handler<Request, Tx = unknown> = (
-  event: Required<ReceivedEvent>,
+  event: ReceivedEvent,
   request: Request,
   tx: Tx,
 ) => unknown;
 
 /** `adapt` is called for each request, so that what it throws is answered too. */
 export function receiver<Request, Tx>(
-  options: ReceiverOptionsFor<Request, Tx>,
+  options: ReceiverOptions<Request, Tx>,
   handler: Handler<Request, Tx>,
 ): (adapt: () => Incoming<Request>) => Promise<Answer> {
   if (typeof handler !== "function")

@@ -1,20 +1,6 @@
-import { SETUP_CODES } from "./wasm/from-rust.js";
+import { type ErrorCode, SETUP_CODES } from "./wasm/from-rust.js";
 
-/** Why a delivery, or a set-up, was refused. These names are stable. */
-export type ErrorCode =
-  | "missing_header"
-  | "malformed_header"
-  | "signature_mismatch"
-  | "claim_mismatch"
-  | "key_unavailable"
-  | "timestamp_too_old"
-  | "timestamp_too_new"
-  | "body_not_raw"
-  | "body_too_large"
-  | "invalid_secret"
-  | "unknown_sender"
-  | "invalid_scheme"
-  | "wasm_unavailable";
+export type { ErrorCode };
 
 /** Its message never holds a secret or a computed signature. */
 export class VerificationError extends Error {

@@ -19,8 +19,8 @@ export interface VerifiedEvent {
   bodySigned: boolean;
   /** Parses the body, or a form that has only `payload`, and throws if it is not JSON. */
   json<T = unknown>(): T;
-  /** Parses a URL-encoded body. Only an event that you make yourself may lack this. */
-  form?(): URLSearchParams;
+  /** Parses a URL-encoded body. */
+  form(): URLSearchParams;
 }
 
 /** `read` is needed if the verdict has left a label unread. */
@@ -28,20 +28,18 @@ export function verifiedEvent(
   verdict: Verdict,
   body: string | Uint8Array,
   read?: LabelReader,
-): Required<VerifiedEvent> {
+): VerifiedEvent {
   const { id, type, time, secretIndex, bodySigned } = verdict;
   const timestamp = time === undefined ? undefined : new Date(time);
   const idSigned = verdict.idSigned && id !== undefined;
   const json = () => parseJson(textOf(body));
-  const fields = { id, type, timestamp, secretIndex, idSigned, bodySigned, json };
-  const event = id === UNREAD || type === UNREAD ? withGetters(fields, read!) : fields;
-  // Not enumerable, so that an event has just the keys that programs compare it by.
   const form = () => parseForm(textOf(body));
-  Object.defineProperty(event, "form", { value: form, writable: true, configurable: true });
-  return event as Required<VerifiedEvent>;
+  const fields = { id, type, timestamp, secretIndex, idSigned, bodySigned, json, form };
+  const event = id === UNREAD || type === UNREAD ? withGetters(fields, read!) : fields;
+  return event as VerifiedEvent;
 }
 
-type Fields = Omit<VerifiedEvent, "id" | "type" | "json" | "form"> &
+type Fields = Omit<VerifiedEvent, "id" | "type" | "json"> &
   Pick<Verdict, "id" | "type"> & { json: unknown };
 
 /** Without this, Node, Bun and Deno would print `[Getter]`. */
@@ -63,6 +61,7 @@ function withGetters(fields: Fields, read: LabelReader): object {
   else event.idSigned = fields.idSigned;
   event.bodySigned = fields.bodySigned;
   event.json = fields.json;
+  event.form = fields.form;
   const print = () => ({ ...event });
   const known: Partial<Record<"id" | "type", string>> = {};
   print.label = (name: "id" | "type") => (name in known ? known[name] : (known[name] = read(name)));

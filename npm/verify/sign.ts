@@ -1,6 +1,6 @@
 import { inEitherCore } from "./wasm/core.js";
 import { type Body, bodyBytes, timeOf } from "./delivery.js";
-import { warnOfUnknown } from "./misspelt.js";
+import { refuseUnknown } from "./known-options.js";
 import { randomKey } from "./random.js";
 import type { Sender } from "./sender.js";
 import { settingsJson } from "./settings.js";
@@ -32,7 +32,7 @@ const OPTIONS = ["sender", "secret", "body", "id", "timestamp", "url", "endpoint
 
 /** Signs a delivery as the sender would, to test a receiver. */
 export function sign<B extends Body>(options: SignOptions<B>): SignedDelivery<B> {
-  warnOfUnknown(options, OPTIONS);
+  refuseUnknown(options, OPTIONS);
   const { secret, body, url, id = `msg_${randomKey().slice(0, 28)}` } = options;
   const settings = settingsJson({ ...options, secrets: [secret] }, { id, url });
   const [bytes, time] = [bodyBytes(body), timeOf(options.timestamp, "timestamp")];

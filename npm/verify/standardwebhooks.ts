@@ -6,7 +6,8 @@ import { type ErrorCode, type SenderDescription, sign, VerificationError } from 
 import { call } from "./error.js";
 import { Prepared } from "./wasm/prepared.js";
 import { settingsJson } from "./settings.js";
-import { textOf, toBase64 } from "./text.js";
+import { toBase64 } from "./packages.js";
+import { textOf } from "./text.js";
 
 export interface WebhookUnbrandedRequiredHeaders {
   "webhook-id": string;
@@ -150,7 +151,7 @@ export class WebhookAsymmetric extends Endpoint {
   /** Takes the 32 bytes of a key, or its SubjectPublicKeyInfo in DER. */
   static formatPublicKey(publicKey: Uint8Array): string {
     if (!isBytes(publicKey)) throw new Error("Public key must be bytes.");
-    if (publicKey.length === 32) return `whpk_${toBase64(publicKey)}`;
+    if (publicKey.length === 32) return `whpk_${toBase64(rawKey(publicKey))}`;
     if (publicKey.length !== 44) throw new Error("Public key must be 32 bytes.");
     const key = core().ed25519FromDer(publicKey);
     if (!key) throw new Error("Public key is not an ed25519 SubjectPublicKeyInfo.");
@@ -225,5 +226,7 @@ function checkKey(key: unknown, kind: "Public" | "Secret", prefix: string): void
 }
 
 function rawKey(secret: string | Uint8Array): Uint8Array {
-  return isBytes(secret) ? secret : Uint8Array.from(secret, (char) => char.charCodeAt(0));
+  return isBytes(secret)
+    ? Uint8Array.from(secret)
+    : Uint8Array.from(secret, (char) => char.charCodeAt(0));
 }

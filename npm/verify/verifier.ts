@@ -2,7 +2,7 @@ import type { Delivery } from "./delivery.js";
 import { VerificationError } from "./error.js";
 import { type VerifiedEvent, verifiedEvent } from "./event.js";
 import { withKey } from "./fetch-key.js";
-import { warnOfUnknown } from "./misspelt.js";
+import { refuseUnknown } from "./known-options.js";
 import { Prepared } from "./wasm/prepared.js";
 import { settingsJson, VERIFIER_OPTIONS, type VerifierOptions } from "./settings.js";
 
@@ -10,14 +10,14 @@ export type { VerifiedEvent, VerifierOptions };
 
 export interface Verifier {
   /** Throws a `VerificationError` unless the delivery is authentic and fresh. */
-  verify(delivery: Delivery): Required<VerifiedEvent>;
+  verify(delivery: Delivery): VerifiedEvent;
   /** The same, and fetches the sender's key where it is not among `secrets`. */
-  verifyAsync(delivery: Delivery): Promise<Required<VerifiedEvent>>;
+  verifyAsync(delivery: Delivery): Promise<VerifiedEvent>;
 }
 
 /** Checks the sender and the secrets at once, and throws a `VerificationError` for a mistake. */
 export function createVerifier(options: VerifierOptions): Verifier {
-  warnOfUnknown(options, VERIFIER_OPTIONS);
+  refuseUnknown(options, VERIFIER_OPTIONS);
   const prepared = preparedFor(options);
   const { fetch } = options;
   return {

@@ -3,6 +3,7 @@
 import Core, { Ledger as CoreLedger } from "#worker";
 import { HANDLE } from "../consumer/body.js";
 import type { Context } from "../consumer/consumer.js";
+import { refuseUnknown } from "../verify/known-options.js";
 import { consoleFile } from "./console.js";
 
 export type { Context };
@@ -50,8 +51,10 @@ export async function handle(
   request: Request,
   env: Env,
   context: Context,
-  { base = "" }: HandleOptions = {},
+  options: HandleOptions = {},
 ): Promise<Response> {
+  refuseUnknown(options, ["base"]);
+  const { base = "" } = options;
   if (request.bodyUsed) {
     throw new TypeError(
       "the body was read before hooksill saw it; mount it before that middleware",

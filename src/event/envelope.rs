@@ -13,28 +13,45 @@ use serde::Serialize;
 /// Queues take 128,000 bytes, less about 100 for their own metadata.
 pub const MAX_BYTES: usize = 127_000;
 
+/// One event, as the Worker puts it on the queue. It has exactly one of the three bodies.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Envelope<'a> {
+    #[cfg_attr(test, ts(type = "1"))]
     version: u8,
+    /// The same on every hand-over of this event.
     key: &'a str,
+    /// Dedupe on this. It is `key`, except in a replay as new. An older message may lack it, and
+    /// also `destination` and `tenant`.
+    #[cfg_attr(test, ts(optional, as = "Option<String>"))]
     idempotency_key: &'a str,
     source: &'a str,
+    #[cfg_attr(test, ts(optional, as = "Option<String>"))]
     destination: &'a str,
+    #[cfg_attr(test, ts(optional = nullable))]
     tenant: Option<&'a str>,
     id: Option<&'a str>,
     #[serde(rename = "type")]
     kind: Option<&'a str>,
+    /// RFC 3339.
     received_at: String,
+    /// The order of arrival within the source; `null` with `dedupe = "kv"`.
     sequence: Option<i64>,
+    #[cfg_attr(test, ts(type = "Record<string, string>"))]
     headers: &'a Headers,
+    #[cfg_attr(test, ts(inline))]
     origin: Origin,
+    /// Whether a newer event for the same object came first.
     stale: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     body: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     body_base64: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     body_path: Option<&'a str>,
 }
 

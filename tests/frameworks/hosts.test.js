@@ -144,14 +144,16 @@ test("Jest with jsdom: every entry point loads, and an event compares as an obje
       for (const pad of ["", "é".repeat(1e6)]) {
         const delivery = sign({ sender, secret, id: "1", timestamp, body: JSON.stringify({ type: "ok", pad }) });
         const event = createVerifier({ sender, secrets: [secret] }).verify({ ...delivery, now: timestamp });
-        expect(event).toStrictEqual({ id: "1", type: "ok", timestamp, secretIndex: 0, idSigned: true, bodySigned: true, json: expect.any(Function) });
+        expect(event).toStrictEqual({ id: "1", type: "ok", timestamp, secretIndex: 0, idSigned: true, bodySigned: true, json: expect.any(Function), form: expect.any(Function) });
         expect(event.json().pad).toBe(pad);
       }
     });`;
   const cwd = app("jest", {
     "package.json": JSON.stringify({ jest: { testEnvironment: "jsdom", transform: {} } }),
     "required.spec.cjs": `const load = require; ${suite}`,
-    "imported.spec.mjs": `const load = (name) => import(name); ${suite}`,
+    "imported.spec.mjs": `import { TextDecoder, TextEncoder } from "node:util";
+      Object.assign(globalThis, { TextDecoder, TextEncoder });
+      const load = (name) => import(name); ${suite}`,
   });
   const { stderr } = await node(
     ["--experimental-vm-modules", installed("jest/bin/jest.js"), "--runInBand"],
@@ -169,7 +171,7 @@ for (const [name, args, serve] of [
   ],
 ]) {
   test(`${name}: its own server and Node's both receive, and public keys work`, async (t) => {
-    const { secret, ...paypal } = DELIVERIES.paypal;
+    const { secret, endpointId, ...paypal } = DELIVERIES.paypal;
     const cwd = app(name, {
       "package.json": '{"type":"module","dependencies":{"hooksill":"*"}}',
       "node.js": `${receiver("node")} export default receive;`,
@@ -177,9 +179,9 @@ for (const [name, args, serve] of [
         import { createVerifier } from "hooksill";
         import { createServer } from "node:http";
         import forNode from "./node.js";
-        const paypal = ${JSON.stringify({ ...paypal, sender: "paypal", secrets: [secret] })};
+        const verifier = createVerifier(${JSON.stringify({ sender: "paypal", secrets: [secret], endpointId })});
         const server = createServer(forNode).listen(0, "127.0.0.1", () =>
-          console.log("ready", createVerifier(paypal).verify(paypal).type, ${serve}, server.address().port));`,
+          console.log("ready", verifier.verify(${JSON.stringify(paypal)}).type, ${serve}, server.address().port));`,
     });
     const env = withEnv(cwd, {
       SECRET,

@@ -20,7 +20,7 @@ for (const [size, id] of [
     const delivery = sign({ sender: "stripe", secret: SECRET, body, timestamp });
     function check(use) {
       const event = verifier.verify({ ...delivery, now: timestamp });
-      const { json } = event;
+      const { json, form } = event;
       use(event, {
         id,
         type: "paid",
@@ -29,6 +29,7 @@ for (const [size, id] of [
         idSigned: !!id,
         bodySigned: true,
         json,
+        form,
       });
     }
     check((event, plain) => assert.deepEqual(event, plain));

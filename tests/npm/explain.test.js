@@ -337,9 +337,10 @@ test("work is bounded, bad input is reported, and nothing secret is shown", () =
 
 test("the troubleshooting page has every error code and cause", () => {
   const page = readFileSync("docs/troubleshooting.md", "utf8");
-  const codes = ["npm/verify/error.ts", "npm/verify/explain.ts"].flatMap((file) =>
-    readFileSync(file, "utf8").match(/(?<=\| ")\w+/g),
-  );
+  const types = readFileSync("npm/verify/wasm/from-rust.ts", "utf8");
+  const codes = types
+    .match(/type (Error|Cause)Code = .*/g)
+    .flatMap((line) => line.match(/\w+(?=")/g));
   assert.ok(codes.length > 30);
   for (const code of codes) assert.ok(page.includes(`\`${code}\``), code);
 });

@@ -120,35 +120,31 @@ test("an absent secret names the function form, and a wrong one does not", () =>
   }
 });
 
-test("a misspelt option is warned of once, with the nearest, and throws nothing", (t) => {
-  const { mock } = t.mock.method(console, "warn", () => {});
-  const receiver = (options) => createReceiver(options, () => {});
-  function warnings(create, extras) {
-    mock.resetCalls();
-    for (const _ of [1, 2]) create({ ...USHER, ...extras });
-    return mock.calls.map((one) => one.arguments[0]);
-  }
+test("an unknown option throws, and names the nearest", () => {
+  const verifier = (extra) => createVerifier({ ...USHER, ...extra });
+  const receiver = (extra) => createReceiver({ ...USHER, ...extra }, () => {});
+  const signer = (extra) => sign({ sender: "usher", secret: SECRET, body: "", ...extra });
   for (const [create, name, nearest] of [
-    [createVerifier, "tolerence", "tolerance"],
-    [createVerifier, "toleranceSeconds", "tolerance"],
-    [createVerifier, "endpoint_id", "endpointId"],
+    [verifier, "tolerence", "tolerance"],
+    [verifier, "toleranceSeconds", "tolerance"],
+    [verifier, "endpoint_id", "endpointId"],
     [receiver, "secret", "secrets"],
     [receiver, "maxBodySize", "maxBodyBytes"],
     [receiver, "onerror", "onError"],
-    [(options) => createConsumer({}, options), "dedup", "dedupe"],
-    [
-      ({ sender, timeStamp }) => sign({ sender, secret: SECRET, body: "", timeStamp }),
-      "timeStamp",
-      "timestamp",
-    ],
+    [(extra) => createConsumer({}, extra), "dedup", "dedupe"],
+    [signer, "timeStamp", "timestamp"],
   ]) {
-    assert.deepEqual(warnings(create, { [name]: 1 }), [
-      `hooksill: the option \`${name}\` is ignored; did you mean \`${nearest}\`?`,
-    ]);
+    // An option from an unset variable is a slip all the same.
+    for (const value of [1, undefined]) {
+      const message = new RegExp(`no option \`${name}\`; the nearest is \`${nearest}\``);
+      assert.throws(() => create({ [name]: value }), { name: "TypeError", message });
+    }
   }
-  assert.match(
-    warnings(receiver, { store: new Set() })[0],
-    /`store` is ignored; the options are .*dedupe/,
+  assert.throws(() => receiver({ store: new Set() }), /The options are .*dedupe/);
+  // A verifier cannot dedupe, so it must not seem to.
+  assert.throws(() => verifier({ dedupe: new Set() }), /no option `dedupe`/);
+  assert.throws(
+    () => verifier({ [SECRET]: 1 }),
+    ({ message }) => /unknown name/.test(message) && !message.includes(SECRET),
   );
-  assert.deepEqual(warnings(createVerifier, { dedupe: new Set(), headers: {}, [SECRET]: 1 }), []);
 });

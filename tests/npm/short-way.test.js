@@ -27,7 +27,7 @@ for (const [copy, found] of [
 
 function outcome(copy, options, delivery) {
   try {
-    return { ...copy.createVerifier(options).verify(delivery), json: undefined };
+    return { ...copy.createVerifier(options).verify(delivery), json: undefined, form: undefined };
   } catch ({ code, message }) {
     return { code, message };
   }

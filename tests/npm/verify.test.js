@@ -14,7 +14,8 @@ for (const file of ["everyday", "published", "more-senders"]) {
     for (const { name, expect, now, ...given } of cases) {
       let found;
       try {
-        const event = createVerifier(given).verify({
+        const { sender, secrets, tolerance, endpointId } = given;
+        const event = createVerifier({ sender, secrets, tolerance, endpointId }).verify({
           ...given,
           now: now === null ? undefined : new Date(now * 1000),
         });
@@ -34,7 +35,7 @@ for (const file of ["everyday", "published", "more-senders"]) {
 
 test("an event has its facts, and `undefined` for those that the sender lacks", () => {
   const time = new Date(Math.floor(Date.now() / 1000) * 1000);
-  const { json, ...facts } = usher.verify(
+  const { json, form, ...facts } = usher.verify(
     standard({ id: "msg_č", body: '\uFEFF{"type":"ž"}', time }),
   );
   assert.deepEqual(facts, {
@@ -46,6 +47,7 @@ test("an event has its facts, and `undefined` for those that the sender lacks", 
     bodySigned: true,
   });
   assert.deepEqual(json(), { type: "ž" });
+  assert.equal(typeof form, "function");
 
   const bare = createVerifier({
     sender: "feeder",

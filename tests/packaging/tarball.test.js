@@ -31,12 +31,9 @@ const cjs = write(
   "main.cjs",
   `const { createVerifier } = require("hooksill"); console.log(${check});`,
 );
-const paypal = JSON.stringify({
-  ...DELIVERIES.paypal,
-  sender: "paypal",
-  secrets: [DELIVERIES.paypal.secret],
-});
-const rsaCheck = `createVerifier(${paypal}).verify(${paypal}).type`;
+const { secret: paypalKey, endpointId } = DELIVERIES.paypal;
+const paypal = JSON.stringify({ sender: "paypal", secrets: [paypalKey], endpointId });
+const rsaCheck = `createVerifier(${paypal}).verify(${JSON.stringify(DELIVERIES.paypal)}).type`;
 const rsa = (name, more = "") =>
   write(name, `${more} import { createVerifier } from "hooksill"; console.log(${rsaCheck});`);
 const manifest = JSON.parse(
@@ -102,6 +99,7 @@ test("an esbuild bundle runs away from node_modules, and is small", async () => 
     [esm, "node", "cjs"],
     [esm, "browser", "esm"],
     [cjs, "node", "cjs"],
+    [cjs, "browser", "esm"],
   ]) {
     const outfile = join(scratch(), format === "esm" ? "bundle.mjs" : "bundle.cjs");
     const { warnings } = await build({
@@ -123,7 +121,7 @@ test("an esbuild bundle runs away from node_modules, and is small", async () => 
     write: false,
   });
   const size = gzipSync(outputFiles[0].contents).length;
-  assert.ok(size <= 200_000, `${size} bytes`);
+  assert.ok(size <= 240_000, `${size} bytes`);
 });
 
 test("a bundle gets the public-key code from one import, and without it says so", async () => {

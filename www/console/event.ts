@@ -11,7 +11,7 @@ import { Region } from "./region.js";
 import type { Attempt, EventDetail, HandOver } from "../../npm/shared/admin-replies.js";
 import type { Action } from "../../npm/shared/actions.js";
 import { capitalized } from "../../npm/shared/words.js";
-import { fromBase64 } from "../../npm/verify/text.js";
+import { fromBase64 } from "../../npm/verify/packages.js";
 import { DEFAULT_DESTINATION } from "../../npm/verify/wasm/from-rust.js";
 import { actions, badge, button, empty, fromNow, stored, time, TONES } from "./widgets.js";
 

@@ -3,7 +3,10 @@
 use crate::fields::ConfigError;
 
 /// Why a delivery or a set-up was refused. [`Error::code`] names its kind.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(
+    Debug, Clone, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr, strum::VariantNames,
+)]
+#[strum(serialize_all = "snake_case")]
 #[allow(missing_docs, reason = "the fields are those of each message")]
 pub enum Error {
     /// The request lacks the signature, or something that is signed.
@@ -40,29 +43,18 @@ pub enum Error {
     InvalidScheme(#[from] ConfigError),
     /// A handshake came that needs [`Options::verify_token`](crate::Options::verify_token).
     #[error("`verify_token` is needed for this sender's handshake")]
+    #[strum(serialize = "invalid_scheme")]
     NoVerifyToken,
     /// The sender needs a feature that the crate was built without.
     #[error("this sender needs the feature `{feature}` of hooksill-core")]
+    #[strum(serialize = "invalid_scheme")]
     FeatureOff { feature: &'static str },
 }
 
 impl Error {
     /// The stable name of this kind of error: the same in Rust, JavaScript and HTTP.
     pub fn code(&self) -> &'static str {
-        match self {
-            Self::MissingHeader { .. } => "missing_header",
-            Self::MalformedHeader { .. } => "malformed_header",
-            Self::SignatureMismatch { .. } => "signature_mismatch",
-            Self::ClaimMismatch { .. } => "claim_mismatch",
-            Self::KeyUnavailable { .. } => "key_unavailable",
-            Self::TimestampTooOld { .. } => "timestamp_too_old",
-            Self::TimestampTooNew { .. } => "timestamp_too_new",
-            Self::InvalidSecret { .. } => "invalid_secret",
-            Self::UnknownSender { .. } => "unknown_sender",
-            Self::InvalidScheme(_) | Self::NoVerifyToken | Self::FeatureOff { .. } => {
-                "invalid_scheme"
-            }
-        }
+        self.into()
     }
 
     /// The codes for which the receiver's own settings are at fault, and not the delivery.
@@ -82,16 +74,20 @@ fn mismatch(form: &str, signatures: usize, secrets: usize, body_bytes: usize) ->
     if signatures == 0 {
         return format!("no signature has the expected form: {form}");
     }
-    let [a, b, c] = [signatures, secrets, body_bytes].map(|it| if it == 1 { "" } else { "s" });
+    let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     format!(
-        "no signature matches: tried {signatures} signature{a} with {secrets} secret{b} over a \
-         body of {body_bytes} byte{c}"
+        "no signature matches: tried {} with {} over a body of {}",
+        counted(signatures, "signature"),
+        counted(secrets, "secret"),
+        counted(body_bytes, "byte"),
     )
 }
 
 /// Repeats the name only if it looks like one: it may be a secret in the wrong place.
 fn unknown(name: &str) -> String {
-    if name.len() <= 20 && name.bytes().all(|b| b.is_ascii_alphabetic() || b" -".contains(&b)) {
+    const LONGEST_NAME: usize = 20;
+    let is_words = name.bytes().all(|b| b.is_ascii_alphabetic() || b" -".contains(&b));
+    if is_words && name.len() <= LONGEST_NAME {
         format!("there is no sender named \"{name}\"")
     } else {
         "there is no sender of that name".into()

@@ -15,6 +15,9 @@ mod scheme;
 mod sender;
 mod sign;
 pub mod timestamp;
+#[cfg(feature = "typescript")]
+#[doc(hidden)]
+pub mod typescript;
 pub mod url;
 mod verify;
 

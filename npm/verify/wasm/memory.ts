@@ -1,6 +1,6 @@
 // The memory of the core that is being called.
 
-import { encoder, TextDecoder } from "../text.js";
+import { encoder } from "../text.js";
 
 /** Its methods are up to twenty times as fast as the portable ones. */
 const NodeBuffer = globalThis.process?.versions?.node ? globalThis.Buffer : undefined;

@@ -1,11 +1,13 @@
 //! The accidents that can be named, with the words for each.
 
 /// One reason why a delivery does not verify.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Cause {
     /// A stable name, such as `body_reserialized`.
+    #[cfg_attr(feature = "typescript", ts(type = "CauseCode"))]
     pub code: &'static str,
-    /// Whether the evidence settles it; otherwise it is a hint.
+    /// True if undoing this, with the other proven ones, makes the signature match.
     pub proven: bool,
     /// What happened.
     pub message: String,
@@ -13,12 +15,33 @@ pub struct Cause {
     pub fix: String,
 }
 
-impl Cause {
-    /// An object with the four fields.
-    pub fn json(&self) -> serde_json::Value {
-        let Self { code, proven, message, fix } = self;
-        serde_json::json!({ "code": code, "proven": proven, "message": message, "fix": fix })
-    }
+/// The stable names of causes.
+#[derive(Clone, Copy, strum::IntoStaticStr, strum::VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Code {
+    BodyReserialized,
+    BodyEscapesChanged,
+    BodyLineEndings,
+    BodyTrailingNewline,
+    BodyBom,
+    BodyCharset,
+    BodyBase64,
+    BodyGzip,
+    BodyBufferJson,
+    FormReencoded,
+    FormUnwrapped,
+    SecretWhitespace,
+    SecretQuoted,
+    SecretUsedRaw,
+    SecretUsedDecoded,
+    SecretWrongKind,
+    SignatureEncoding,
+    WrongAlgorithm,
+    WrongSender,
+    UrlChanged,
+    TimestampMilliseconds,
+    TimestampStale,
+    Unexplained,
 }
 
 /// Each text completes the message in [`Accident::message`].
@@ -55,32 +78,32 @@ pub(super) const AS_BYTES: &str = "Keep the body as bytes from the request to th
 
 impl Accident {
     pub fn cause(&self, proven: bool) -> Cause {
-        Cause { code: self.code(), proven, message: self.message(proven), fix: self.fix() }
+        Cause { code: self.code().into(), proven, message: self.message(proven), fix: self.fix() }
     }
 
-    fn code(&self) -> &'static str {
+    fn code(&self) -> Code {
         match self {
-            Self::Reserialized(_) | Self::Printed(_) => "body_reserialized",
-            Self::Escapes(_) => "body_escapes_changed",
-            Self::LineEndings { .. } => "body_line_endings",
-            Self::TrailingNewline(_) => "body_trailing_newline",
-            Self::Bom { .. } => "body_bom",
-            Self::Charset(_) => "body_charset",
-            Self::Base64 => "body_base64",
-            Self::Gzip => "body_gzip",
-            Self::BufferJson => "body_buffer_json",
-            Self::Form(_) => "form_reencoded",
-            Self::FormUnwrapped(_) => "form_unwrapped",
-            Self::SecretWhitespace(_) => "secret_whitespace",
-            Self::SecretQuoted => "secret_quoted",
-            Self::SecretRaw { .. } => "secret_used_raw",
-            Self::SecretDecoded(_) => "secret_used_decoded",
-            Self::SignatureEncoding { .. } => "signature_encoding",
-            Self::Algorithm { .. } => "wrong_algorithm",
-            Self::Sender { .. } => "wrong_sender",
-            Self::Url(_) => "url_changed",
-            Self::TimeUnit { .. } => "timestamp_milliseconds",
-            Self::Stale { .. } => "timestamp_stale",
+            Self::Reserialized(_) | Self::Printed(_) => Code::BodyReserialized,
+            Self::Escapes(_) => Code::BodyEscapesChanged,
+            Self::LineEndings { .. } => Code::BodyLineEndings,
+            Self::TrailingNewline(_) => Code::BodyTrailingNewline,
+            Self::Bom { .. } => Code::BodyBom,
+            Self::Charset(_) => Code::BodyCharset,
+            Self::Base64 => Code::BodyBase64,
+            Self::Gzip => Code::BodyGzip,
+            Self::BufferJson => Code::BodyBufferJson,
+            Self::Form(_) => Code::FormReencoded,
+            Self::FormUnwrapped(_) => Code::FormUnwrapped,
+            Self::SecretWhitespace(_) => Code::SecretWhitespace,
+            Self::SecretQuoted => Code::SecretQuoted,
+            Self::SecretRaw { .. } => Code::SecretUsedRaw,
+            Self::SecretDecoded(_) => Code::SecretUsedDecoded,
+            Self::SignatureEncoding { .. } => Code::SignatureEncoding,
+            Self::Algorithm { .. } => Code::WrongAlgorithm,
+            Self::Sender { .. } => Code::WrongSender,
+            Self::Url(_) => Code::UrlChanged,
+            Self::TimeUnit { .. } => Code::TimestampMilliseconds,
+            Self::Stale { .. } => Code::TimestampStale,
         }
     }
 

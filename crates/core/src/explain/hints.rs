@@ -2,13 +2,11 @@
 
 use super::{
     case::Case,
-    cause::{AS_BYTES, Cause, RAW_BODY},
+    cause::{AS_BYTES, Cause, Code, RAW_BODY},
     mended,
     search::Tried,
 };
 use crate::{Error, Sender, json, scheme::secret};
-
-pub(super) const UNEXPLAINED: &str = "unexplained";
 
 /// How API keys and other credentials start.
 const OTHER_KINDS: [&str; 19] = [
@@ -40,8 +38,8 @@ pub(super) fn about(
     tried: Tried,
 ) -> Vec<Cause> {
     let mut hints = Vec::new();
-    let mut hint = |code, message: String, fix: &str| {
-        hints.push(Cause { code, proven: false, message, fix: fix.into() })
+    let mut hint = |code: Code, message: String, fix: &str| {
+        hints.push(Cause { code: code.into(), proven: false, message, fix: fix.into() })
     };
 
     let kind_of =
@@ -51,7 +49,7 @@ pub(super) fn about(
     {
         let fix = "Use the signing secret from the sender's webhook settings.";
         hint(
-            "secret_wrong_kind",
+            Code::SecretWrongKind,
             format!("The secret starts with {kind}, as an API key or an id does."),
             fix,
         );
@@ -63,7 +61,7 @@ pub(super) fn about(
     let (body, header) = (case.delivery.body, |name| case.delivery.header_values(name).next());
     if memchr::memmem::find(body, "\u{fffd}".as_bytes()).is_some() {
         hint(
-            "body_charset",
+            Code::BodyCharset,
             "The body holds U+FFFD, which stands where decoding destroyed a byte.".into(),
             AS_BYTES,
         );
@@ -73,19 +71,19 @@ pub(super) fn about(
     {
         let message = "The request was gzipped and this body is not; the packed bytes may be what \
             was signed.";
-        hint("body_gzip", message.into(), RAW_BODY);
+        hint(Code::BodyGzip, message.into(), RAW_BODY);
     }
     let declared = header("content-length").and_then(|length| length.parse::<usize>().ok());
     let resized = declared.filter(|&length| length != body.len());
     if body == b"[object Object]" {
         hint(
-            "body_reserialized",
+            Code::BodyReserialized,
             "The body is what JavaScript prints for a parsed object.".into(),
             RAW_BODY,
         );
     } else if resized.is_some() && json::starts_container(body) {
         hint(
-            "body_reserialized",
+            Code::BodyReserialized,
             "The JSON changed length on its way, as it does when it is printed again.".into(),
             RAW_BODY,
         );
@@ -113,6 +111,6 @@ pub(super) fn about(
     if !tried.all || body.len() > mended::MAX_BYTES {
         message += " The search stopped at its limit, before trying everything.";
     }
-    hint(UNEXPLAINED, message, &format!("{fix}, and verify the body's raw bytes."));
+    hint(Code::Unexplained, message, &format!("{fix}, and verify the body's raw bytes."));
     hints
 }

@@ -25,6 +25,7 @@ mod wrapper;
 
 pub use case::{Case, FULL_EFFORT};
 pub use cause::Cause;
+pub(crate) use cause::Code;
 pub use detect::{built_in_senders, is_guess, likeliest_senders};
 pub use discover::discover;
 pub use steps::Steps;
@@ -98,8 +99,11 @@ pub fn explain_with(host: &impl Hasher, case: &Case) -> Explanation {
         }
     }
     for accident in found.time.iter().flat_map(|time| time.accidents(case.now)) {
-        let before_last_word =
-            found.causes.iter().take_while(|cause| cause.code != hints::UNEXPLAINED).count();
+        let before_last_word = found
+            .causes
+            .iter()
+            .take_while(|cause| cause.code != <&str>::from(Code::Unexplained))
+            .count();
         found.causes.insert(before_last_word, accident.cause(proven));
     }
     found

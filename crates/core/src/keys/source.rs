@@ -14,6 +14,8 @@ use crate::{
 use serde_json::Value;
 use std::fmt;
 
+pub(crate) const KEYS: [&str; 6] = ["url", "id", "body", "oauth", "at", "retired"];
+
 #[derive(Debug, Clone)]
 pub(crate) struct KeySource {
     url: Address,
@@ -64,7 +66,7 @@ pub struct KeyRequest {
 
 impl KeySource {
     pub fn describe(value: &Value, token: Token) -> fields::Result<Self> {
-        let fields = Fields::open(value, &["url", "id", "body", "oauth", "at", "retired"])?;
+        let fields = Fields::open(value, &KEYS)?;
         let url = fields.nested("url", |url| match url.as_str() {
             Some(fixed) => pattern::https(fixed).map(Address::Fixed),
             None => AllowedUrl::describe(url, token).map(Address::InRequest),

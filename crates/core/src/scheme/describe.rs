@@ -36,15 +36,18 @@ const KEYS: [&str; 12] = [
 ];
 
 #[derive(Clone, Copy, PartialEq)]
-enum Named {
+pub(crate) enum FormatName {
     Plain,
     Jwt,
     DetachedJws,
     HttpSignature,
 }
 
-const FORMATS: [(&str, Named); 3] =
-    [("jwt", Named::Jwt), ("detached-jws", Named::DetachedJws), ("rfc9421", Named::HttpSignature)];
+pub(crate) const FORMATS: [(&str, FormatName); 3] = [
+    ("jwt", FormatName::Jwt),
+    ("detached-jws", FormatName::DetachedJws),
+    ("rfc9421", FormatName::HttpSignature),
+];
 
 pub(crate) fn keys() -> Vec<&'static str> {
     [&KEYS[..], &Labels::KEYS].concat()
@@ -58,8 +61,8 @@ pub(crate) fn scheme(fields: Fields) -> fields::Result<Scheme> {
             Ok((place, fields.text("separator")?.unwrap_or(",").to_owned()))
         })?
         .ok_or_else(|| needed("signature", "{ header = \"x-signature\" }"))?;
-    let named = fields.choice("format", &FORMATS)?.unwrap_or(Named::Plain);
-    let token = matches!(named, Named::Jwt | Named::DetachedJws).then_some(&place);
+    let named = fields.choice("format", &FORMATS)?.unwrap_or(FormatName::Plain);
+    let token = matches!(named, FormatName::Jwt | FormatName::DetachedJws).then_some(&place);
     let algorithm = fields.choice("algorithm", &Algorithm::NAMED)?;
     let algorithm = algorithm.unwrap_or(Algorithm::Hmac(Hash::Sha256));
     let timestamp = fields.nested("timestamp", |value| Timestamp::describe(value, token))?;
@@ -83,13 +86,13 @@ pub(crate) fn scheme(fields: Fields) -> fields::Result<Scheme> {
     };
     let (encoding, signed) = match (named, fields.choice("encoding", &Encoding::NAMED)?) {
         _ if algorithm == Algorithm::Token => (Encoding::Hex, Template::default()),
-        (Named::Plain, Some(encoding)) => (encoding, template()?),
-        (Named::Plain, None) => return Err(needed("encoding", "\"hex\" or \"base64\"")),
-        (Named::Jwt, _) => jws(Part::Value(place.jws_payload())),
-        (Named::DetachedJws, _) => {
+        (FormatName::Plain, Some(encoding)) => (encoding, template()?),
+        (FormatName::Plain, None) => return Err(needed("encoding", "\"hex\" or \"base64\"")),
+        (FormatName::Jwt, _) => jws(Part::Value(place.jws_payload())),
+        (FormatName::DetachedJws, _) => {
             jws(Part::Filtered(template()?.parts, vec![Filter::Encode(Encoding::Base64Url)]))
         }
-        (Named::HttpSignature, _) => (Encoding::Base64, Template::default()),
+        (FormatName::HttpSignature, _) => (Encoding::Base64, Template::default()),
     };
     let require = fields.list("require", |value| Requirement::describe(value, token, &names))?;
     let usual_key = if algorithm.is_public_key() { KeyRule::Pem } else { KeyRule::Text };
@@ -101,15 +104,15 @@ pub(crate) fn scheme(fields: Fields) -> fields::Result<Scheme> {
         key: fields.choice("key", &KeyRule::NAMED)?.unwrap_or(usual_key),
         chain: fields.list("chain", |id| Ok(id.as_str().unwrap_or("").trim().into()))?,
         each: fields.nested("each", Pointer::describe)?,
-        body_signed: named == Named::HttpSignature
-            || (named == Named::Jwt && place == Place::Text)
+        body_signed: named == FormatName::HttpSignature
+            || (named == FormatName::Jwt && place == Place::Text)
             || signed.signs_body()
             || require.iter().any(Requirement::covers_body),
         id_signed: false,
         format: match named {
-            Named::Plain => Format::Plain,
-            Named::Jwt | Named::DetachedJws => Format::Jws(place),
-            Named::HttpSignature => Format::HttpSignature,
+            FormatName::Plain => Format::Plain,
+            FormatName::Jwt | FormatName::DetachedJws => Format::Jws(place),
+            FormatName::HttpSignature => Format::HttpSignature,
         },
         signed,
         require,

@@ -46,13 +46,17 @@ pub(crate) struct Labels {
     pub same_on_retry: Option<Pointer>,
 }
 
+impl Dedupe {
+    pub const NAMED: [(&str, Self); 3] =
+        [("id", Self::Id), ("signed", Self::Signed), ("details", Self::Details)];
+}
+
 impl Labels {
     pub const KEYS: [&str; 7] =
         ["id", "nonce", "type", "type_else", "type_when", "dedupe", "same_on_retry"];
 
     pub fn describe(fields: Fields, token: Token) -> fields::Result<Self> {
         let place = |value| Place::describe(value, token);
-        let ways = [("id", Dedupe::Id), ("signed", Dedupe::Signed), ("details", Dedupe::Details)];
         Ok(Self {
             id: fields.nested("id", place)?,
             nonce: fields.nested("nonce", place)?,
@@ -64,7 +68,7 @@ impl Labels {
                     fields.text("type")?.ok_or_else(|| ConfigError::new("type", "is needed"))?;
                 Ok((Condition::describe(fields, token)?, kind.into()))
             })?,
-            dedupe: fields.choice("dedupe", &ways)?.unwrap_or(Dedupe::Id),
+            dedupe: fields.choice("dedupe", &Dedupe::NAMED)?.unwrap_or(Dedupe::Id),
             same_on_retry: fields.nested("same_on_retry", Pointer::describe)?,
         })
     }

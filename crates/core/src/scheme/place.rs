@@ -26,8 +26,9 @@ pub(crate) enum Place {
     Inside(Box<Place>, Step),
 }
 
-const KINDS: [&str; 7] = ["header", "body", "query", "form", "multipart", "claim", "protected"];
-const STEPS: [&str; 5] = ["prefix", "decode", "after", "before", "json"];
+pub(crate) const KINDS: [&str; 7] =
+    ["header", "body", "query", "form", "multipart", "claim", "protected"];
+pub(crate) const STEPS: [&str; 5] = ["prefix", "decode", "after", "before", "json"];
 
 /// Where the scheme's JWS is, if it has one.
 pub(crate) type Token<'a> = Option<&'a Place>;

@@ -31,18 +31,21 @@ pub(crate) struct Timestamp {
     pub unit: Unit,
 }
 
+impl Unit {
+    pub const NAMED: [(&str, Self); 6] = [
+        ("s", Self::Seconds),
+        ("ms", Self::Milliseconds),
+        ("s-or-ms", Self::Either),
+        ("rfc3339", Self::Rfc3339),
+        ("iso8601", Self::Iso8601),
+        ("http-date", Self::HttpDate),
+    ];
+}
+
 impl Timestamp {
     pub fn describe(value: &Value, token: Token) -> fields::Result<Self> {
         let (place, fields) = Place::describe_with(value, token, &["unit"])?;
-        let units = [
-            ("s", Unit::Seconds),
-            ("ms", Unit::Milliseconds),
-            ("s-or-ms", Unit::Either),
-            ("rfc3339", Unit::Rfc3339),
-            ("iso8601", Unit::Iso8601),
-            ("http-date", Unit::HttpDate),
-        ];
-        Ok(Self { place, unit: fields.choice("unit", &units)?.unwrap_or(Unit::Seconds) })
+        Ok(Self { place, unit: fields.choice("unit", &Unit::NAMED)?.unwrap_or(Unit::Seconds) })
     }
 
     pub fn parse(&self, text: &str) -> Result<i64, Error> {

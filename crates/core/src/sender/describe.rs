@@ -13,7 +13,7 @@ use crate::{
 };
 use serde_json::Value;
 
-const KEYS: [&str; 18] = [
+pub(crate) const KEYS: [&str; 18] = [
     "extends",
     "title",
     "variants",
@@ -35,7 +35,7 @@ const KEYS: [&str; 18] = [
 ];
 /// In the order of an `Allow` header.
 const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
-const DELIVERY_METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];
+pub(crate) const DELIVERY_METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 
 impl Sender {
     /// The names of the built-in senders, in order.

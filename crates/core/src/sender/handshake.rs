@@ -10,12 +10,12 @@ use serde_json::Value;
 
 pub(crate) const CHALLENGE: &str = "webhook-challenge";
 
-const KEYS: [&str; 10] =
+pub(crate) const KEYS: [&str; 10] =
     ["method", "when", "unless", "signed", "token", "echo", "echo_in", "visit", "status", "reply"];
-const METHODS: [(&str, &str); 4] =
+pub(crate) const METHODS: [(&str, &str); 4] =
     [("POST", "POST"), ("GET", "GET"), ("HEAD", "HEAD"), ("OPTIONS", "OPTIONS")];
 /// Of REST Hooks, and of CloudEvents. A stranger's text goes in no other header.
-const ECHO_HEADERS: [(&str, &str); 2] =
+pub(crate) const ECHO_HEADERS: [(&str, &str); 2] =
     [("x-hook-secret", "x-hook-secret"), ("webhook-allowed-origin", "webhook-allowed-origin")];
 
 #[derive(Debug, Clone)]

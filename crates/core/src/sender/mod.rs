@@ -1,7 +1,7 @@
 //! A sender: its schemes, and what it expects of an answer.
 
 mod built_in;
-mod describe;
+pub(crate) mod describe;
 pub mod handshake;
 pub mod reply;
 #[cfg(feature = "samples")]

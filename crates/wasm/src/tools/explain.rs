@@ -1,19 +1,15 @@
-use crate::{
-    error::{self, Thrown},
-    host_hash::HostHasher,
-    settings::Settings,
-};
-use base64::{Engine, engine::general_purpose::STANDARD};
+use super::explanation::Explanation;
+use crate::{error::Thrown, host_hash::HostHasher, settings::Settings};
 use hooksill_core::{
     Delivery, Error, Verifier,
-    explain::{Case, Cause, FULL_EFFORT, explain_with, is_guess, likeliest_senders},
+    explain::{Case, FULL_EFFORT},
 };
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
 pub fn explain(settings: &str, body: &[u8], now: f64) -> Result<String, Thrown> {
-    with_case(settings, body, now, |case| Ok(explanation(case)))
+    with_case(settings, body, now, |case| Ok(json!(Explanation::of(case))))
 }
 
 /// A description, or null.
@@ -66,44 +62,4 @@ fn with_case(
         effort: FULL_EFFORT,
     };
     Ok(answer(case)?.to_string())
-}
-
-fn explanation(mut case: Case) -> Value {
-    let fitting = if case.sender.is_none() { likeliest_senders(&case) } else { Vec::new() };
-    case.sender = case.sender.or_else(|| fitting.first().map(|&sender| sender.clone()));
-    let found = explain_with(&HostHasher, &case);
-    let is_repaired = found.signed_body.is_some() || found.signed_url.is_some();
-    json!({
-        "valid": found.error.is_none(),
-        "code": found.error.as_ref().map(|error| error.code()),
-        "message": found.error.as_ref().map(error::message),
-        "sender": found.sender,
-        "alike": (fitting.len() > 1).then(|| Value::from_iter(fitting[1..].iter().map(|it| it.name))),
-        "guessed": fitting.first().map(|sender| is_guess(sender, &case.delivery)),
-        "causes": found.causes.iter().map(Cause::json).collect::<Value>(),
-        "authentic": found.event.is_some(),
-        "time": found.time.map(|time| json!({
-            "timestamp": time.timestamp,
-            "ageSeconds": time.age_seconds,
-            "tolerance": time.tolerance,
-            "fresh": time.is_fresh(),
-        })),
-        "event": found.event.map(|event| json!({
-            "id": event.id,
-            "type": event.kind,
-            "secretIndex": event.secret_index,
-            "idSigned": event.id_signed,
-            "bodySigned": event.body_signed,
-        })),
-        "steps": found.steps.map(|steps| json!({
-            "key": steps.key,
-            "content": STANDARD.encode(steps.content),
-            "contentBytes": steps.content_bytes,
-            "comparison": steps.comparison,
-        })),
-        "signed": is_repaired.then(|| json!({
-            "body": found.signed_body.map(|body| STANDARD.encode(body)),
-            "url": found.signed_url,
-        })),
-    })
 }

@@ -2,6 +2,7 @@
 
 pub mod config;
 mod explain;
+pub mod explanation;
 mod forward;
 mod keys;
 mod senders;
