@@ -5,8 +5,10 @@ use crate::{
     host::{EdgeHost, Tenants},
     protocol::{self, Attached, Call, DIRECTORY, ListLedgers},
 };
-use hooksill_config::{AdminSettings, Env, PreparedSource, SetupError, Source, Sources, TENANTS};
-use hooksill_core::fields::ConfigError;
+use hooksill_config::{
+    AdminSettings, Env, PreparedSource, SetupError, Source, Sources, TENANTS, sender_setting,
+};
+use hooksill_core::{Sender, fields::ConfigError};
 use std::{cell::OnceCell, collections::BTreeMap};
 
 /// For a ledger to answer anything but a delivery.
@@ -40,6 +42,12 @@ impl Edge {
         let sources = self.sources()?;
         let prepared = self.prepared.get(name).ok_or(Refusal::NotFound)?;
         Ok(prepared.get_or_init(|| PreparedSource::new(name, sources, env)).as_ref()?)
+    }
+
+    /// The sender is known even of a source that has a mistake elsewhere.
+    pub fn sender_of(&self, source: &str) -> Option<Sender> {
+        let (name, settings) = self.sources().ok()?.iter().find(|(name, _)| *name == source)?;
+        Sender::describe(&sender_setting(name, settings)).ok()
     }
 
     pub fn ledger_of(&self, source: &str) -> Result<&str, Refusal> {

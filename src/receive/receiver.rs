@@ -76,7 +76,14 @@ impl Receiver {
                 };
                 (Some(source), response, result)
             }
-            Err(refusal) => (None, refusal.response(), Err(refusal)),
+            Err(refusal) => {
+                // Some senders give up on a 503, so even this answer takes the sender's form.
+                let response = match edge.sender_of(endpoint.source) {
+                    Some(sender) => refusal.response_to(&sender),
+                    None => refusal.response(),
+                };
+                (None, response, Err(refusal))
+            }
         };
         let now = host.now();
         host.log(&log_line(endpoint, &result, &learnt, response.status, now - started));
