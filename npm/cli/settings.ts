@@ -40,10 +40,11 @@ export function withoutRoutes(root: Table): Addition[] {
 export const within = (env: string | undefined, additions: Addition[]): Addition[] =>
   additions.map((one) => ({ ...one, path: [...(env ? ["env", env] : []), ...one.path] }));
 
-/** Sources, and the KV namespaces that they need. */
+/** Sources, and the KV namespaces that they need. `wantsKv` binds `SEEN` even if none does. */
 export function sourceSettings(
   sources: Source[],
   { vars, bindings, names }: Pick<Config, "vars" | "bindings" | "names">,
+  wantsKv = false,
 ): Addition[] {
   const queue = bindings.includes(SPARE_QUEUE) && { queue: SPARE_QUEUE };
   const filled = structuredClone(vars);
@@ -79,8 +80,10 @@ export function sourceSettings(
     ),
     ...namespace(
       "SEEN",
-      sources.some(({ sender }) => summarize(sender).offersSecret),
-      "For the request that brings the secret. Remove it once the secret is set: it adds to each event's cost.",
+      wantsKv || sources.some(({ sender }) => summarize(sender).offersSecret),
+      wantsKv
+        ? "Answers a sender's retries at the edge, before the ledger is asked."
+        : "For the request that brings the secret. Remove it once the secret is set: it adds to each event's cost.",
     ),
   ];
 }
@@ -90,7 +93,7 @@ export function receiverSettings(
   worker: string,
   sources: Source[],
   { own, vars, bindings, names }: Pick<Config, "own" | "vars" | "bindings" | "names">,
-  hasConsumer = true,
+  { hasConsumer = true, kv = false },
 ): Addition[] {
   if (names.includes("LEDGER")) throw clash("LEDGER");
   const binding = names.includes("EVENTS") ? SPARE_QUEUE : "EVENTS";
@@ -109,7 +112,7 @@ export function receiverSettings(
     why: "Without this, a busy ledger keeps its old code for five minutes after a deploy.",
   };
   return [
-    ...sourceSettings(sources, { vars, names, bindings: [...bindings, binding] }),
+    ...sourceSettings(sources, { vars, names, bindings: [...bindings, binding] }, kv),
     entry("queues.producers", { binding, queue }, "The first deploy creates the queues."),
     ...(hasConsumer ? [consumer] : []),
     entry("durable_objects.bindings", { name: "LEDGER", class_name: "Ledger" }),

@@ -40,10 +40,22 @@ test("init writes our own bindings, and prints each URL but no secret", async ()
     assert.ok(out.includes(`workers.dev/hooks/${name}`));
 });
 
-test("init binds KV only for a sender that needs it", async () => {
-  const { cwd, run } = folder();
-  await run("init notion");
-  assert.equal(parse(read(cwd, "wrangler.toml")).kv_namespaces[0].binding, "SEEN");
+test("init binds KV only with --kv, or for a sender that needs it", async () => {
+  for (const line of ["init usher --kv", "init notion", "init notion --kv"]) {
+    const { cwd, run } = folder();
+    await run(`${line} --env staging`);
+    const { kv_namespaces: own, env } = parse(read(cwd, "wrangler.toml"));
+    const seen = [{ binding: "SEEN" }];
+    assert.deepEqual(structuredClone([own, env.staging.kv_namespaces]), [seen, seen], line);
+    assert.equal((await run("check")).code, 0, line);
+  }
+});
+
+test("init --existing --kv leaves a project's own SEEN alone", async () => {
+  const own = 'name = "app"\nmain = "index.js"\n[[kv_namespaces]]\nbinding = "SEEN"\n';
+  const { cwd, run } = folder({ "wrangler.toml": own });
+  assert.match((await run("init usher --existing --kv")).err, /binding named SEEN already/);
+  assert.equal(read(cwd, "wrangler.toml"), own);
 });
 
 test("init only adds to .gitignore and .dev.vars", async () => {

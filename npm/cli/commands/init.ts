@@ -26,6 +26,11 @@ const BLANK = { root: {}, own: {}, vars: {}, bindings: [], names: [] };
 
 const exists = (path: string) => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
+interface Choices {
+  env: string | undefined;
+  kv: boolean | undefined;
+}
+
 interface Plan {
   /** New ones. */
   files: Record<string, string>;
@@ -42,14 +47,15 @@ In a project that has hooksill, --env adds an environment, by default with the s
 
   hooksill init sursa stripe
   hooksill init shop-eu=shopify shop-us=shopify --env staging
-  hooksill init stripe --existing`,
+  hooksill init stripe --existing --kv`,
   options: {
     name: text("name", "The new Worker's name. The default is hooksill"),
     existing: flag("Add hooksill to the wrangler project that is here"),
     env: text("name", "Also write this environment, with bindings of its own"),
+    kv: flag("Bind SEEN, so that KV answers a sender's retries before the ledger is asked"),
     ...TENANTS_OPTION,
   },
-  async run(senders, { name, existing, env, tenants }) {
+  async run(senders, { name, existing, env, kv, tenants }) {
     if (env !== undefined) checkName(env, "--env");
     const path = findConfig();
     if (existing && !path) throw new Failure("there is no wrangler project here to add to");
@@ -63,8 +69,8 @@ In a project that has hooksill, --env adds an environment, by default with the s
       throw new Failure("name at least one sender, as in `hooksill init stripe`");
     const plan =
       config && (existing || isOurs)
-        ? addTo(config, sources, env)
-        : start(name ?? "hooksill", sources, env);
+        ? addTo(config, sources, { env, kv })
+        : start(name ?? "hooksill", sources, { env, kv });
 
     // A new project has a .dev.vars, even beside a .env that is for something else.
     const found = await readSecrets(".", undefined);
@@ -89,14 +95,14 @@ In a project that has hooksill, --env adds an environment, by default with the s
   },
 });
 
-function start(worker: string, sources: Source[], env: string | undefined): Plan {
+function start(worker: string, sources: Source[], { env, kv }: Choices): Plan {
   checkName(worker, "--name");
   refuseIfTaken([...CONFIG_FILES, ENTRY]);
-  const settings = [...receiverSettings(worker, sources, BLANK), ...sharedSettings(BLANK)];
+  const settings = [...receiverSettings(worker, sources, BLANK, { kv }), ...sharedSettings(BLANK)];
   const first = templates.wranglerToml(worker, asToml(settings));
   const config = configOf("wrangler.toml", first, undefined);
   const files = {
-    "wrangler.toml": (env && addTo(config, sources, env).edited?.text) || first,
+    "wrangler.toml": (env && addTo(config, sources, { env, kv }).edited?.text) || first,
     [ENTRY]: templates.ENTRY_TEXT,
     // Without one, npm would install into a parent folder's project.
     ...(!exists("package.json") && { "package.json": templates.PACKAGE_TEXT }),
@@ -104,7 +110,7 @@ function start(worker: string, sources: Source[], env: string | undefined): Plan
   return { files, steps: templates.nextSteps(worker, sources, env) };
 }
 
-function addTo(config: Config, sources: Source[], env: string | undefined): Plan {
+function addTo(config: Config, sources: Source[], { env, kv }: Choices): Plan {
   const { path, text, root } = config;
   const hasEnv = env !== undefined && Object.hasOwn(asTable(root.env), env);
   const target =
@@ -120,7 +126,7 @@ function addTo(config: Config, sources: Source[], env: string | undefined): Plan
   const hasConsumer = ours.length === 0 || ours.some(consumesEvents);
   const own = within(env, [
     ...(env && !hasEnv ? withoutRoutes(root) : []),
-    ...receiverSettings(worker, sources, target, hasConsumer),
+    ...receiverSettings(worker, sources, target, { hasConsumer, kv }),
   ]);
   const edited = {
     path,
