@@ -115,9 +115,8 @@ for (const [sender, sdk] of Object.entries(SDKS)) {
 
     if (!ONLY_ITS_OWN.includes(sender))
       await assertBothAccept(sender, { ...usual, ...FULLER[sender]?.(usual) }, other);
-    else assert.ok(sdk.signs);
 
-    if (sdk.signs) {
+    if (sdk.signs || ONLY_ITS_OWN.includes(sender)) {
       // Twilio's package signs a form; the sample is JSON.
       const body = sender === "twilio" ? `To=1&To=0&Body=${NOTE}` : draft.body;
       await assertBothAccept(sender, { ...(await sdk.signs({ ...draft, body })), secret }, other);
