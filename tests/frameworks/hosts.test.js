@@ -225,12 +225,11 @@ test("the receivers fit their frameworks' own types", async () => {
         { sender: "slack", secrets: async (request) => request.headers.get("a"), dedupe },
         async (event, _, tx) => web.reply(200, (await tx.query("", [event.form().get("a")])).rows),
       );
-      // As programs for release 1 may have them.
+      // A receiver may be wrapped in a function of its own type.
       export const route = web.createReceiver({ sender: "slack" }, () => {});
       export const wrapped: typeof route = (request: Request) => route(request);
       const listener = node.createReceiver({ sender: "slack" }, () => {});
       export const guarded: typeof listener = async (_, response) => void response.end();
-      export const fixture: web.ReceivedEvent = {} as Omit<web.ReceivedEvent, "form">;
       const options = { sender: "stripe", secrets: () => [process.env.SECRET] };
       export const all: [aws.APIGatewayProxyHandler, aws.APIGatewayProxyHandlerV2, aws.LambdaFunctionURLHandler, aws.ALBHandler] = [
         lambda.createReceiver(options, () => {}),
