@@ -6,6 +6,8 @@ use crate::{
     url::outgoing_url,
 };
 
+const SHORTEST_TOKEN: usize = 32;
+
 type Optional = Result<Option<String>, SetupError>;
 
 pub struct AdminSettings {
@@ -16,14 +18,15 @@ pub struct AdminSettings {
 
 impl AdminSettings {
     pub fn read(env: &impl Env) -> Self {
-        let (admin_token, mut read_token) = (token(ADMIN_TOKEN, env), token(ADMIN_READ_TOKEN, env));
+        let admin_token = token(ADMIN_TOKEN, env);
+        let mut read_token = token(ADMIN_READ_TOKEN, env);
         if matches!(read_token, Ok(Some(_))) && read_token == admin_token {
             let problem = "is the same as ADMIN_TOKEN, so it can change things; make another";
             read_token = Err(SetupError::secret(ADMIN_READ_TOKEN, problem));
         }
         let url = env.secret(ALERT_URL).map(|url| outgoing_url(&tidy_token(&url).into()));
         let alert_url =
-            url.transpose().map_err(|mistake| SetupError::WrongSecret(mistake.within(ALERT_URL)));
+            url.transpose().map_err(|error| SetupError::WrongSecret(error.within(ALERT_URL)));
         Self { admin_token, read_token, alert_url }
     }
 
@@ -36,7 +39,7 @@ impl AdminSettings {
         self.alert_url.as_ref().ok()?.as_deref()
     }
 
-    /// Each with the name of its secret.
+    /// Each error with the name of its secret.
     pub fn errors(&self) -> impl Iterator<Item = (&'static str, &SetupError)> {
         self.all().into_iter().filter_map(|(name, secret)| Some((name, secret.as_ref().err()?)))
     }
@@ -52,7 +55,7 @@ impl AdminSettings {
 
 fn token(name: &str, env: &impl Env) -> Optional {
     match bearer_token(name, env)? {
-        Some(token) if token.len() < 32 => Err(SetupError::secret(
+        Some(token) if token.len() < SHORTEST_TOKEN => Err(SetupError::secret(
             name,
             "must have 32 characters or more; make one with `openssl rand -hex 32`",
         )),

@@ -11,11 +11,12 @@ use serde_json::Value;
 /// Cloudflare's limits: on one variable, and on their number with the Free plan.
 const VARIABLE_BYTES: usize = 5 * 1024;
 const FREE_VARIABLES: usize = 64;
+const WARN_FROM_VARIABLES: usize = 56;
 
 /// Each source's name and its first mistake; also `SOURCES` and the like, if they have one.
 pub fn check(env: &impl Env) -> Vec<(String, Option<SetupError>)> {
     let first_error = |name: &str, sources| match PreparedSource::new(name, sources, env) {
-        Ok(ready) => (name.into(), ready.lacking(env).or_else(|| bare_ip(&ready.source))),
+        Ok(prepared) => (name.into(), prepared.lacking(env).or_else(|| bare_ip(&prepared.source))),
         Err(error) => (name.into(), Some(error)),
     };
     let sources = Sources::read(env);
@@ -32,8 +33,8 @@ pub fn check(env: &impl Env) -> Vec<(String, Option<SetupError>)> {
             "is {bytes} bytes, and Cloudflare allows a variable {VARIABLE_BYTES}; move some sources \
              to [vars.SOURCES_2.<name>], and so on up to SOURCES_20"
         );
-        let mistake = SetupError::mistake(&name, problem);
-        (bytes > VARIABLE_BYTES).then_some((name, Some(mistake)))
+        let error = SetupError::config(&name, problem);
+        (bytes > VARIABLE_BYTES).then_some((name, Some(error)))
     }));
     let admin = AdminSettings::read(env);
     found.extend(admin.errors().map(|(name, error)| (name.into(), Some(error.clone()))));
@@ -43,7 +44,7 @@ pub fn check(env: &impl Env) -> Vec<(String, Option<SetupError>)> {
 /// What may be wrong. `variables` counts the secrets too, and `flags` are the compatibility flags.
 pub fn warnings(env: &impl Env, variables: usize, flags: &[&str]) -> Vec<String> {
     let mut found = Vec::new();
-    if variables >= FREE_VARIABLES * 7 / 8 {
+    if variables >= WARN_FROM_VARIABLES {
         found.push(format!(
             "there are {variables} variables and secrets, and Cloudflare allows {FREE_VARIABLES} on \
              the Free plan and twice that on Paid; use `tenants`, or Secrets Store bindings"
@@ -65,10 +66,9 @@ pub fn warnings(env: &impl Env, variables: usize, flags: &[&str]) -> Vec<String>
                  give `handle` one of your own"
             ));
         }
-        let is_worker = |url: &&str| Url::split(url).host.to_lowercase().ends_with(".workers.dev");
-        if !flags.contains(&"global_fetch_strictly_public")
-            && urls(&source).any(|url| is_worker(&url))
-        {
+        let is_worker = |url: &str| Url::split(url).host.to_lowercase().ends_with(".workers.dev");
+        let can_reach_workers = flags.contains(&"global_fetch_strictly_public");
+        if !can_reach_workers && urls(&source).any(is_worker) {
             found.push(format!("{name} forwards to workers.dev, and {SAME_ZONE}"));
         }
     }
@@ -77,7 +77,7 @@ pub fn warnings(env: &impl Env, variables: usize, flags: &[&str]) -> Vec<String>
 
 fn bare_ip(source: &Source) -> Option<SetupError> {
     let problem = format!("would always fail: {BARE_IP}");
-    urls(source).any(is_bare_ip).then(|| SetupError::mistake("forward", problem))
+    urls(source).any(is_bare_ip).then(|| SetupError::config("forward", problem))
 }
 
 fn urls(source: &Source) -> impl Iterator<Item = &str> {

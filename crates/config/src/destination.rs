@@ -4,6 +4,7 @@ use crate::{
     Env, Filter, SetupError, Target, filter,
     name::{NAME_FORM, is_name},
     target::{KINDS, REQUEST_KEYS},
+    time::DAY_SECONDS,
 };
 use hooksill_core::{
     Sender,
@@ -12,14 +13,18 @@ use hooksill_core::{
     json::Pointer,
 };
 use serde_json::Value;
+use std::ops::RangeInclusive;
 
 /// Cloudflare's limit on the connections of one ledger that wait at once.
 pub const CONNECTIONS: usize = 6;
 const MAX_DESTINATIONS: usize = 20;
 
-/// Seconds; a little over three days in all.
+/// The waits between tries, in seconds: a little over three days in all.
 const DEFAULT_RETRY: [u64; 13] =
     [2, 10, 30, 120, 600, 1800, 3600, 7200, 14_400, 28_800, 43_200, 86_400, 86_400];
+const LONGEST_RETRY_SECONDS: u64 = 7 * DAY_SECONDS;
+const MOST_CONCURRENCY: u64 = 100;
+const RATES: RangeInclusive<f64> = 0.001..=10_000.0;
 /// Cloudflare's limit on the instances of one workflow that start in a second.
 const WORKFLOW_RATE: f64 = 100.0;
 
@@ -31,7 +36,7 @@ pub struct Destination {
     /// Seconds to wait after each failure, until the event is dead. `None` never gives up.
     pub retry: Option<Vec<u64>>,
     pub order: Option<Order>,
-    /// Calls at once: its share of [`CONNECTIONS`].
+    /// Calls at once: this destination's share of [`CONNECTIONS`].
     pub concurrency: usize,
     /// Events a second.
     pub rate: Option<f64>,
@@ -51,14 +56,14 @@ pub(crate) fn keys() -> Vec<&'static str> {
 }
 
 /// What a destination's settings are read against.
-pub(crate) struct Reader<'a, E> {
+pub(crate) struct DestinationReader<'a, E> {
     pub source: &'a str,
     pub sender: &'a Sender,
     pub has_tenants: bool,
     pub env: &'a E,
 }
 
-impl<E: Env> Reader<'_, E> {
+impl<E: Env> DestinationReader<'_, E> {
     /// The destinations of the source with these `fields`, which leaves them `connections`.
     pub fn all(&self, fields: Fields, connections: usize) -> Result<Vec<Destination>, SetupError> {
         let named = fields.nested("to", |to| {
@@ -74,10 +79,7 @@ impl<E: Env> Reader<'_, E> {
         for (name, settings) in named.into_iter().flatten() {
             let is_taken = all.iter().any(|other| other.name == *name);
             let destination = if is_taken {
-                Err(SetupError::mistake(
-                    "",
-                    "is also described by the source's own keys; rename it",
-                ))
+                Err(SetupError::config("", "is also described by the source's own keys; rename it"))
             } else {
                 self.named(name, settings)
             };
@@ -89,11 +91,11 @@ impl<E: Env> Reader<'_, E> {
 
     fn named(&self, name: &str, settings: &Value) -> Result<Destination, SetupError> {
         if !is_name(name) {
-            return Err(SetupError::mistake("", format!("must be named with {NAME_FORM}")));
+            return Err(SetupError::config("", format!("must be named with {NAME_FORM}")));
         }
         let fields = Fields::open(settings, &[&keys()[..], &filter::KEYS].concat())?;
         if KINDS.iter().all(|kind| fields.get(kind).is_none()) {
-            return Err(SetupError::mistake("", format!("needs one of {}", KINDS.join(", "))));
+            return Err(SetupError::config("", format!("needs one of {}", KINDS.join(", "))));
         }
         self.one(name, fields, Filter::read(fields, self.sender)?)
     }
@@ -102,16 +104,16 @@ impl<E: Env> Reader<'_, E> {
         let target = Target::read(self.source, fields, self.env)?;
         let skip_stale = fields.flag("skip_stale")?.unwrap_or(false);
         if skip_stale && self.sender.versions.is_none() {
-            return Err(SetupError::mistake("skip_stale", "needs a sender with `versions`"));
+            return Err(SetupError::config("skip_stale", "needs a sender with `versions`"));
         }
         let retry = match (fields.get("retry"), &target) {
-            (Some(_), _) => {
-                Some(fields.list("retry", |wait| fields::number(wait, &(0..=7 * 86_400)))?)
-            }
+            (Some(_), _) => Some(
+                fields.list("retry", |wait| fields::number(wait, &(0..=LONGEST_RETRY_SECONDS)))?,
+            ),
             (None, Target::Forward(_)) => Some(DEFAULT_RETRY.into()),
             (None, Target::Queue(_) | Target::Workflow(_)) => None,
         };
-        let most = matches!(target, Target::Workflow(_)).then_some(WORKFLOW_RATE);
+        let default_rate = matches!(target, Target::Workflow(_)).then_some(WORKFLOW_RATE);
         Ok(Destination {
             name: name.into(),
             filter,
@@ -119,8 +121,10 @@ impl<E: Env> Reader<'_, E> {
             retry,
             order: fields.text("order")?.map(|text| order(text, self.has_tenants)).transpose()?,
             concurrency: 1,
-            rate: fields.nested("rate", rate)?.or(most),
-            asked_concurrency: fields.number("concurrency", 1..=100)?.map(|calls| calls as usize),
+            rate: fields.nested("rate", rate)?.or(default_rate),
+            asked_concurrency: fields
+                .number("concurrency", 1..=MOST_CONCURRENCY)?
+                .map(|calls| calls as usize),
             target,
         })
     }
@@ -147,10 +151,7 @@ fn share_out(all: &mut [Destination], connections: usize) {
 
 fn rate(value: &Value) -> fields::Result<f64> {
     let problem = "must be a number from 0.001 to 10000, without quotes";
-    value
-        .as_f64()
-        .filter(|rate| (0.001..=1e4).contains(rate))
-        .ok_or_else(|| ConfigError::new("", problem))
+    value.as_f64().filter(|rate| RATES.contains(rate)).ok_or_else(|| ConfigError::new("", problem))
 }
 
 fn order(text: &str, has_tenants: bool) -> fields::Result<Order> {

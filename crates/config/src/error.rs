@@ -12,7 +12,7 @@ pub enum SetupError {
 }
 
 impl SetupError {
-    pub(crate) fn mistake(key: &str, problem: impl Into<String>) -> Self {
+    pub(crate) fn config(key: &str, problem: impl Into<String>) -> Self {
         ConfigError::new(key, problem).into()
     }
 
@@ -23,15 +23,15 @@ impl SetupError {
     /// The same error, seen from the table that holds `parent`. A secret is in no table.
     pub(crate) fn within(self, parent: &str) -> Self {
         match self {
-            Self::Config(mistake) => mistake.within(parent).into(),
+            Self::Config(error) => error.within(parent).into(),
             other => other,
         }
     }
 
     pub(crate) fn in_sender(error: Error) -> Self {
         match error {
-            Error::InvalidScheme(mistake) => mistake.into(),
-            other => Self::mistake("sender", format!("is wrong: {other}")),
+            Error::InvalidScheme(error) => error.into(),
+            other => Self::config("sender", format!("is wrong: {other}")),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::{
     filter::{TypePattern, type_pattern},
+    time::DAY_SECONDS,
     url::outgoing_url,
 };
 use hooksill_core::{
@@ -10,6 +11,10 @@ use hooksill_core::{
     json::Pointer,
 };
 use serde_json::{Map, Value};
+
+const DEFAULT_SETTLE_SECONDS: u64 = 300;
+const DEFAULT_PAGE_EVENTS: u64 = 100;
+const MOST_PAGE_EVENTS: u64 = 1000;
 
 const FEED_KEYS: [&str; 15] = [
     "url",
@@ -43,7 +48,7 @@ pub struct Feed {
     pub cursor_param: String,
     pub events: Pointer,
     pub more: Option<Pointer>,
-    /// Without it, the cursor is the last event's id.
+    /// Without `next`, the cursor is the last event's id.
     pub next: Option<Pointer>,
     pub id: Pointer,
     pub kind: Pointer,
@@ -76,8 +81,10 @@ impl Feed {
         let feed = Self {
             url: fields.nested("url", outgoing_url)?.ok_or_else(|| needed("url"))?,
             types: fields.list("types", type_pattern)?,
-            settle_seconds: fields.number("settle_seconds", 0..=86_400)?.unwrap_or(300),
-            limit: fields.number("limit", 1..=1000)?.unwrap_or(100),
+            settle_seconds: fields
+                .number("settle_seconds", 0..=DAY_SECONDS)?
+                .unwrap_or(DEFAULT_SETTLE_SECONDS),
+            limit: fields.number("limit", 1..=MOST_PAGE_EVENTS)?.unwrap_or(DEFAULT_PAGE_EVENTS),
             limit_param: fields.text("limit_param")?.unwrap_or("limit").into(),
             since_param: text("since_param")?,
             since_in_seconds: fields.choice("since_unit", &[("rfc3339", false), ("s", true)])?

@@ -16,6 +16,7 @@ mod source;
 mod sources;
 mod target;
 mod tenant;
+mod time;
 mod url;
 mod versions;
 

@@ -16,7 +16,7 @@ pub(crate) struct Placement {
     pub ledger: String,
     pub location: Option<&'static str>,
     /// A key with a mistake counts as unset, so that the source still has a ledger to report to.
-    pub mistake: Option<ConfigError>,
+    pub error: Option<ConfigError>,
 }
 
 impl Placement {
@@ -27,15 +27,15 @@ impl Placement {
             [("jurisdiction", &JURISDICTIONS[..]), ("location", &LOCATIONS)].map(
                 |(key, choices)| given(key).map(|value| one_of(key, value, choices)).transpose(),
             );
-        let mistakes =
+        let errors =
             [renamed_from.as_ref().err(), jurisdiction.as_ref().err(), location.as_ref().err()];
-        let mistake = mistakes.into_iter().flatten().next().cloned();
+        let error = errors.into_iter().flatten().next().cloned();
         let first_name = renamed_from.ok().flatten().unwrap_or(source).to_owned();
         let ledger = match jurisdiction {
             Ok(Some(jurisdiction)) => format!("{first_name}.{jurisdiction}"),
             _ => first_name.clone(),
         };
-        Self { first_name, ledger, location: location.ok().flatten(), mistake }
+        Self { first_name, ledger, location: location.ok().flatten(), error }
     }
 }
 

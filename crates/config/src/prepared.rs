@@ -18,7 +18,7 @@ pub struct PreparedSource {
 /// What a delivery is checked with.
 pub struct Credentials {
     pub verifier: Verifier,
-    /// By `secretIndex`.
+    /// The secrets, by `secretIndex`.
     pub secrets: Vec<Option<String>>,
     pub options: Options,
 }
@@ -40,20 +40,21 @@ impl PreparedSource {
     pub fn lacking(&self, env: &impl Env) -> Option<SetupError> {
         let Source { name, sender, options, feed, .. } = &self.source;
         let has_none = self.credentials.iter().any(|own| own.secrets.iter().all(Option::is_none));
+        let fetches_keys = has_none || self.credentials.is_none();
+        let lacks_api_key = || sender.needs_api_key() && self.keyring(env).lacks_api_key();
         if has_none && sender.needs_secret() {
             Some(secrets::unset(name, WEBHOOK_SECRET))
         } else if has_none && self.source.has_placeholder() {
-            Some(SetupError::mistake("endpoint_id", PLACEHOLDER))
-        } else if (has_none || self.credentials.is_none())
-            && sender.needs_api_key()
-            && self.keyring(env).lacks_api_key()
-        {
+            Some(SetupError::config("endpoint_id", PLACEHOLDER))
+        } else if fetches_keys && lacks_api_key() {
             let problem = "must be set to <client id>:<secret>, to fetch the sender's keys with";
             Some(SetupError::secret(&secrets::name(name, API_KEY), problem))
         } else if sender.needs_verify_token() && options.verify_token.is_none() {
             Some(secrets::unset(name, VERIFY_TOKEN))
+        } else if feed.is_some() {
+            secrets::api_key(name, env).err()
         } else {
-            feed.as_ref().and_then(|_| secrets::api_key(name, env).err())
+            None
         }
     }
 }
@@ -70,8 +71,8 @@ impl Credentials {
     }
 
     fn read(source: &Source, env: &impl Env) -> Result<Self, SetupError> {
-        let (names, secrets) =
-            (secrets::webhook_names(&source.name), secrets::webhook(&source.name, env));
+        let names = secrets::webhook_names(&source.name);
+        let secrets = secrets::webhook(&source.name, env);
         Self::new(source, secrets.clone(), source.options.clone()).map_err(|error| match error {
             Error::InvalidSecret { index, problem } => match (names.get(index), secrets.get(index))
             {

@@ -22,14 +22,14 @@ pub fn unset(source: &str, ending: &str) -> SetupError {
     SetupError::UnsetSecret(name(source, ending))
 }
 
-/// By `secretIndex`: the current one, the previous one, and then the numbered ones.
+/// The secrets' names by `secretIndex`: the current one, the previous one, and then the numbered ones.
 pub fn webhook_names(source: &str) -> Vec<String> {
     let current = name(source, WEBHOOK_SECRET);
     let numbered = (2..limits::SECRETS).map(|number| format!("{current}_{number}"));
     [current.clone(), name(source, PREVIOUS_SECRET)].into_iter().chain(numbered).collect()
 }
 
-/// By `secretIndex`, up to the last that is set. A previous secret counts only beside a current one.
+/// The secrets by `secretIndex`, up to the last that is set. A previous one needs a current one.
 pub fn webhook(source: &str, env: &impl Env) -> Vec<Option<String>> {
     let mut secrets: Vec<_> = webhook_names(source).iter().map(|name| env.secret(name)).collect();
     if let [None, previous, ..] = &mut secrets[..] {
@@ -56,7 +56,7 @@ pub fn forward_secret_names(source: &str) -> [String; 2] {
     [name(source, FORWARD_SECRET), FORWARD_SECRET.into()]
 }
 
-/// Its name and its value.
+/// The secret's name and its value.
 pub fn forward_secret(source: &str, env: &impl Env) -> Result<(String, String), SetupError> {
     let mut names = forward_secret_names(source).into_iter();
     let found = names.find_map(|name| env.secret(&name).map(|secret| (name, secret)));

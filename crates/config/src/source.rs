@@ -2,23 +2,30 @@
 
 use crate::{
     Destination, Env, Feed, Filter, SetupError, Versions,
-    destination::{self, CONNECTIONS},
+    destination::{self, CONNECTIONS, DestinationReader},
     env::check_binding,
     filter,
     name::{NAME_FORM, is_name},
     placement::{self, Placement},
     secrets,
+    time::DAY_SECONDS,
     url::{of_tenant, public_url},
 };
 use hooksill_core::{Options, Sender, fields::Fields, limits, url};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::RangeInclusive};
 
 /// The most that `max_body_bytes` can be.
 pub const MAX_BODY_BYTES: u64 = 25 * 1024 * 1024;
 /// Cloudflare ends work 30 s after a client leaves.
 const MAX_BUDGET_MS: u64 = 25_000;
+const MIN_BUDGET_MS: u64 = 50;
+/// The default budget is this share of the sender's deadline. The rest is for the network.
+const BUDGET_PERCENT: u64 = 80;
+const MAX_DAYS: u64 = 3650;
+const LONGEST_SILENCE_SECONDS: u64 = 366 * DAY_SECONDS;
+const STORAGE_LIMITS: RangeInclusive<u64> = 100_000..=1 << 40;
 
 const KEYS: [&str; 14] = [
     "sender",
@@ -57,13 +64,13 @@ pub struct Source {
     pub budget_ms: u64,
     pub max_body_bytes: usize,
     pub filter: Filter,
-    /// At least one. With `Dedupe::Kv` it is one queue.
+    /// There is always a destination. With `Dedupe::Kv` it is one queue.
     pub destinations: Vec<Destination>,
     pub feed: Option<Feed>,
     pub versions: Option<Versions>,
     pub dedupe: Dedupe,
     pub retention: Retention,
-    /// Seconds.
+    /// The longest silence, in seconds, that is no problem.
     pub expect_every: Option<u64>,
     pub storage_limit_bytes: Option<u64>,
 }
@@ -89,17 +96,18 @@ impl Source {
         env: &impl Env,
     ) -> Result<Self, SetupError> {
         if !is_name(name) {
-            return Err(SetupError::mistake("SOURCES", format!("names must be {NAME_FORM}")));
+            return Err(SetupError::config("SOURCES", format!("names must be {NAME_FORM}")));
         }
         let keys = [&KEYS[..], &placement::KEYS, &filter::KEYS, &destination::keys()].concat();
-        let fields = Fields::open(settings, &keys).map_err(|mistake| {
-            if settings.is_object() { mistake } else { mistake.within(name).within("SOURCES") }
+        let fields = Fields::open(settings, &keys).map_err(|error| {
+            if settings.is_object() { error } else { error.within(name).within("SOURCES") }
         })?;
-        placement.mistake.clone().map_or(Ok(()), Err)?;
+        if let Some(error) = &placement.error {
+            return Err(error.clone().into());
+        }
         let sender =
             Sender::describe(&sender_setting(name, settings)).map_err(SetupError::in_sender)?;
-        // The margin is for the network, which the sender's deadline includes.
-        let budget_ms = (sender.deadline_ms * 4 / 5).min(MAX_BUDGET_MS);
+        let budget_ms = (sender.deadline_ms * BUDGET_PERCENT / 100).min(MAX_BUDGET_MS);
         let dedupe = fields.choice("dedupe", &[("exact", Dedupe::Exact), ("kv", Dedupe::Kv)])?;
         let dedupe = dedupe.unwrap_or(Dedupe::Exact);
         let is_set = |key: &&str| fields.get(key).is_some_and(|value| value != false);
@@ -107,21 +115,21 @@ impl Source {
             && let Some(key) = LEDGER_KEYS.into_iter().find(is_set)
         {
             let problem = "needs the ledger; remove it, or `dedupe = \"kv\"`";
-            return Err(SetupError::mistake(key, problem));
+            return Err(SetupError::config(key, problem));
         }
         let has_tenants = fields.flag("tenants")?.unwrap_or(false);
         if has_tenants && is_set(&"feed") {
             let problem = "reads one account's events, so it cannot go with `tenants`";
-            return Err(SetupError::mistake("feed", problem));
+            return Err(SetupError::config("feed", problem));
         }
         if has_tenants && sender.offers_secret() {
             let problem = "cannot go with a sender whose first request brings the secret; use a \
                 source for each";
-            return Err(SetupError::mistake("tenants", problem));
+            return Err(SetupError::config("tenants", problem));
         }
         // Reading the feed takes a connection too.
         let connections = CONNECTIONS - usize::from(is_set(&"feed"));
-        let destinations = destination::Reader { source: name, sender: &sender, has_tenants, env }
+        let destinations = DestinationReader { source: name, sender: &sender, has_tenants, env }
             .all(fields, connections)?;
         let versions = sender.versions.as_ref().map(Versions::read).transpose();
         let usual = Retention::default();
@@ -137,24 +145,30 @@ impl Source {
                 verify_token: env.secret(&secrets::name(name, secrets::VERIFY_TOKEN)),
             },
             url: fields.nested("url", public_url)?,
-            budget_ms: fields.number("budget_ms", 50..=MAX_BUDGET_MS)?.unwrap_or(budget_ms),
+            budget_ms: fields
+                .number("budget_ms", MIN_BUDGET_MS..=MAX_BUDGET_MS)?
+                .unwrap_or(budget_ms),
             max_body_bytes: fields
                 .number("max_body_bytes", 1..=MAX_BODY_BYTES)?
                 .map_or(limits::DEFAULT_BODY_BYTES, |bytes| bytes as usize),
             filter: Filter::read(fields, &sender)?,
             destinations,
             feed: fields.nested("feed", |feed| Feed::read(feed, &sender))?.flatten(),
-            versions: versions.map_err(|mistake| mistake.within("sender.versions"))?,
+            versions: versions.map_err(|error| error.within("sender.versions"))?,
             dedupe,
             retention: Retention {
-                dedupe_days: fields.number("dedupe_days", 1..=3650)?.unwrap_or(usual.dedupe_days),
-                keep_days: fields.number("keep_days", 0..=3650)?.unwrap_or(usual.keep_days),
+                dedupe_days: fields
+                    .number("dedupe_days", 1..=MAX_DAYS)?
+                    .unwrap_or(usual.dedupe_days),
+                keep_days: fields.number("keep_days", 0..=MAX_DAYS)?.unwrap_or(usual.keep_days),
             },
-            expect_every: fields.number("expect_every", 1..=366 * 86_400)?,
-            storage_limit_bytes: fields.number("storage_limit_bytes", 100_000..=1 << 40)?,
+            expect_every: fields.number("expect_every", 1..=LONGEST_SILENCE_SECONDS)?,
+            storage_limit_bytes: fields.number("storage_limit_bytes", STORAGE_LIMITS)?,
             sender,
         };
-        source.url.iter().try_for_each(|url| source.sender.check_public_url(url))?;
+        if let Some(url) = &source.url {
+            source.sender.check_public_url(url)?;
+        }
         match dedupe {
             Dedupe::Exact => check_binding(env, "dedupe", "LEDGER", "durable_objects.bindings")?,
             Dedupe::Kv => check_binding(env, "dedupe", "SEEN", "kv_namespaces")?,
@@ -178,7 +192,7 @@ impl Source {
     /// How long a mark or a nonce is kept: never less than a captured request stays valid.
     pub fn mark_seconds(&self) -> u64 {
         let tolerance = self.options.tolerance.or(self.sender.tolerance).unwrap_or(0);
-        tolerance.clamp(self.retention.dedupe_days * 86_400, 3650 * 86_400)
+        tolerance.clamp(self.retention.dedupe_days * DAY_SECONDS, MAX_DAYS * DAY_SECONDS)
     }
 
     /// Whether its endpoint id is the one that `init` wrote.
@@ -193,5 +207,8 @@ impl Source {
 
 /// A source that names no sender is named after its sender.
 pub fn sender_setting(name: &str, settings: &Value) -> Value {
-    Some(&settings["sender"]).filter(|sender| !sender.is_null()).map_or(name.into(), Value::clone)
+    match &settings["sender"] {
+        Value::Null => name.into(),
+        sender => sender.clone(),
+    }
 }

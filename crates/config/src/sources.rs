@@ -34,14 +34,14 @@ impl Sources {
             let Some(Value::Object(table)) = table else {
                 let problem =
                     format!("must be a table; add [vars.{variable}.<name>] to wrangler.toml");
-                return Err(SetupError::mistake(&variable, problem));
+                return Err(SetupError::config(&variable, problem));
             };
             for (name, settings) in table {
                 let mut placement = Placement::read(&name, &settings);
                 if sources.contains_key(&name) {
                     let twice =
                         ConfigError::new(&name, "is in an earlier variable too; remove one");
-                    placement.mistake = Some(twice.within(&variable));
+                    placement.error = Some(twice.within(&variable));
                 }
                 sources.insert(name, (settings, placement));
             }
@@ -54,13 +54,13 @@ impl Sources {
     }
 
     pub fn source(&self, name: &str, env: &impl Env) -> Result<Source, SetupError> {
-        let lacking = || SetupError::mistake(Self::VAR, "lacks this source");
+        let lacking = || SetupError::config(Self::VAR, "lacks this source");
         let (settings, placement) = self.0.get(name).ok_or_else(lacking)?;
         let source = Source::read(name, settings, placement, env)?;
-        // Each would take the other's events for its own, so neither works.
+        // Two sources on one ledger would take each other's events, so neither works.
         let rival = self.find(|other, its| other != name && its.first_name == placement.first_name);
         match rival {
-            Some(other) => Err(SetupError::mistake(
+            Some(other) => Err(SetupError::config(
                 &format!("SOURCES.{name}"),
                 format!("would share a ledger with the source {other}; check `renamed_from`"),
             )),
@@ -68,7 +68,7 @@ impl Sources {
         }
     }
 
-    /// It is known even of a source that has a mistake.
+    /// The ledger is known even of a source that has a mistake.
     pub fn ledger_of(&self, source: &str) -> Option<&str> {
         Some(&self.0.get(source)?.1.ledger)
     }
@@ -114,12 +114,12 @@ impl Sources {
         self.0.iter().find(|(name, (_, its))| is_it(name, its)).map(|(name, _)| name.as_str())
     }
 
-    /// Each would accept the other's deliveries, so neither works until one is renamed.
+    /// Two sources with one secret would accept each other's deliveries, so neither works.
     pub(crate) fn check_secrets_are_its_own(&self, name: &str) -> Result<(), SetupError> {
         let secret_of = |source| secrets::name(source, secrets::WEBHOOK_SECRET);
         let secret = secret_of(name);
         match self.0.keys().find(|other| *other != name && secret_of(other) == secret) {
-            Some(other) => Err(SetupError::mistake(
+            Some(other) => Err(SetupError::config(
                 &format!("SOURCES.{name}"),
                 format!("would share {secret} with the source {other}; rename one of them"),
             )),

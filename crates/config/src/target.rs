@@ -7,12 +7,16 @@ use hooksill_core::{
     limits,
 };
 use serde_json::Value;
+use std::ops::RangeInclusive;
 
 pub(crate) const KINDS: [&str; 4] = ["queue", "forward", "service", "workflow"];
 /// For the kinds that make requests.
 pub(crate) const REQUEST_KEYS: [&str; 4] = ["order", "forward_timeout_ms", "headers", "path"];
 
-/// Ours, and those that the runtime sets.
+const TIMEOUTS_MS: RangeInclusive<u64> = 100..=60_000;
+const DEFAULT_TIMEOUT_MS: u64 = 15_000;
+
+/// Our own headers, and those that the runtime sets.
 const RESERVED_HEADERS: [&str; 5] =
     ["webhook-", "hooksill-", "host", "content-length", "transfer-encoding"];
 
@@ -40,10 +44,10 @@ impl Target {
         let mut given = KINDS.into_iter().filter(|kind| fields.get(kind).is_some());
         let kind = given.next().unwrap_or("queue");
         if let Some(other) = given.next() {
-            return Err(SetupError::mistake(kind, format!("cannot go with `{other}`; remove one")));
+            return Err(SetupError::config(kind, format!("cannot go with `{other}`; remove one")));
         }
         if kind != "service" && fields.get("path").is_some() {
-            return Err(SetupError::mistake("path", "needs `service`; set that, or remove this"));
+            return Err(SetupError::config("path", "needs `service`; set that, or remove this"));
         }
         let binding = |table| {
             let name = fields.text(kind)?.unwrap_or("EVENTS").trim();
@@ -66,7 +70,9 @@ impl Target {
         Ok(Self::Forward(Box::new(Forward {
             url,
             service,
-            timeout_ms: fields.number("forward_timeout_ms", 100..=60_000)?.unwrap_or(15_000),
+            timeout_ms: fields
+                .number("forward_timeout_ms", TIMEOUTS_MS)?
+                .unwrap_or(DEFAULT_TIMEOUT_MS),
             headers: headers(fields, env)?,
             forwarder: Forwarder::new(secret).map_err(|_| SetupError::secret(&name, unusable))?,
         })))
@@ -94,9 +100,10 @@ fn refuse_request_keys(kind: &str, fields: Fields) -> fields::Result<()> {
 /// A binding ignores the host.
 fn service_url(fields: Fields) -> fields::Result<String> {
     let path = fields.text("path")?.unwrap_or("/").trim();
-    let url = Some(format!("https://hooksill{path}").into()).filter(|_| path.starts_with('/'));
-    url.and_then(|url| outgoing_url(&url).ok())
-        .ok_or_else(|| ConfigError::new("path", "must start with /, and hold no space or #"))
+    match outgoing_url(&format!("https://hooksill{path}").into()) {
+        Ok(url) if path.starts_with('/') => Ok(url),
+        _ => Err(ConfigError::new("path", "must start with /, and hold no space or #")),
+    }
 }
 
 fn headers(fields: Fields, env: &impl Env) -> Result<Vec<(String, String)>, SetupError> {
@@ -113,7 +120,7 @@ fn header(name: &str, value: &Value, env: &impl Env) -> Result<(String, String),
     let name = fields::header_name(name)?;
     let is_reserved = |ours: &&str| name == *ours || ours.ends_with('-') && name.starts_with(ours);
     if RESERVED_HEADERS.iter().any(is_reserved) {
-        return Err(SetupError::mistake("", "is set by hooksill; choose another name"));
+        return Err(SetupError::config("", "is set by hooksill; choose another name"));
     }
     let secret =
         Fields::open(value, &["secret"]).ok().and_then(|table| table.get("secret")?.as_str());
@@ -122,12 +129,12 @@ fn header(name: &str, value: &Value, env: &impl Env) -> Result<(String, String),
         (_, Some(secret)) => {
             env.secret(secret).ok_or_else(|| SetupError::UnsetSecret(secret.into()))?
         }
-        _ => return Err(SetupError::mistake("", "must be text, or { secret = \"NAME\" }")),
+        _ => return Err(SetupError::config("", "must be text, or { secret = \"NAME\" }")),
     };
     let text = text.trim();
-    if text.len() > limits::HEADER_BYTES || !text.bytes().all(|byte| (b' '..=b'~').contains(&byte))
-    {
-        return Err(SetupError::mistake("", "must be one line of ASCII, of up to 8 KiB"));
+    let is_printable = text.bytes().all(|byte| (b' '..=b'~').contains(&byte));
+    if text.len() > limits::HEADER_BYTES || !is_printable {
+        return Err(SetupError::config("", "must be one line of ASCII, of up to 8 KiB"));
     }
     Ok((name, text.into()))
 }

@@ -9,7 +9,7 @@ pub const TENANTS: &str = "TENANTS";
 pub const MAX_TENANT_BYTES: usize = 2 * limits::SECRETS * limits::SECRET_BYTES;
 const VERSION: u32 = 1;
 
-/// Its JSON is stored, and is public contract.
+/// A tenant's JSON is stored, and is public contract.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Tenant {
@@ -26,7 +26,7 @@ fn version() -> u32 {
 }
 
 impl Tenant {
-    /// Its key in `TENANTS`, and what keeps its events' keys apart from other tenants'.
+    /// A tenant's key in `TENANTS`, which also keeps its events' keys apart from other tenants'.
     pub fn key(source: &Source, name: &str) -> String {
         format!("{}/{name}", source.first_name)
     }
@@ -34,13 +34,18 @@ impl Tenant {
     /// The error never quotes the JSON.
     pub fn parse(json: &[u8]) -> Result<Self, ConfigError> {
         let form = r#"must be JSON such as { "secrets": ["…"] }, with an optional "endpointId""#;
-        let tenant = Some(json).filter(|json| json.len() <= MAX_TENANT_BYTES);
-        let tenant = tenant.and_then(|json| serde_json::from_slice::<Self>(json).ok());
-        tenant.filter(|one| one.version == VERSION).ok_or_else(|| ConfigError::new("tenant", form))
+        if json.len() <= MAX_TENANT_BYTES
+            && let Ok(tenant) = serde_json::from_slice::<Self>(json)
+            && tenant.version == VERSION
+        {
+            return Ok(tenant);
+        }
+        Err(ConfigError::new("tenant", form))
     }
 
     pub fn credentials(&self, source: &Source) -> Result<Credentials, ConfigError> {
-        let (least, most) = (usize::from(source.sender.needs_secret()), limits::SECRETS);
+        let least = usize::from(source.sender.needs_secret());
+        let most = limits::SECRETS;
         if !(least..=most).contains(&self.secrets.len()) {
             return Err(ConfigError::new("secrets", format!("must list {least} to {most}")));
         }
@@ -48,7 +53,7 @@ impl Tenant {
         let endpoint_id = self.endpoint_id.clone().or_else(|| source.options.endpoint_id.clone());
         let options = Options { endpoint_id, ..source.options.clone() };
         Credentials::new(source, secrets, options).map_err(|error| match error {
-            Error::InvalidScheme(mistake) => mistake,
+            Error::InvalidScheme(error) => error,
             other => ConfigError::new("secrets", format!("is wrong: {other}")),
         })
     }

@@ -32,12 +32,15 @@ impl<'a> Delivery<'a> {
 }
 
 fn value_if_named<'a>(&(name, value): &(&str, &'a str), wanted: &str) -> Option<&'a str> {
+    const LOWER_CASE_BIT: u8 = 0x20;
     // Comparing letters is a tenth of a small check's time, and a sender's names share their start.
-    let last = |name: &str| name.as_bytes().last().map(|byte| byte | 0x20);
+    let last = |name: &str| name.as_bytes().last().map(|byte| byte | LOWER_CASE_BIT);
     if name.len() != wanted.len() || last(name) != last(wanted) {
         return None;
     }
-    let value =
-        (name == wanted || name.eq_ignore_ascii_case(wanted)).then(|| value.trim_ascii())?;
+    if name != wanted && !name.eq_ignore_ascii_case(wanted) {
+        return None;
+    }
+    let value = value.trim_ascii();
     (!value.is_empty()).then_some(value)
 }

@@ -80,19 +80,20 @@ impl<'a> Fields<'a> {
 
     /// A value that `read` makes sense of.
     pub fn nested<T>(self, key: &str, read: impl Fn(&'a Value) -> Result<T>) -> Result<Option<T>> {
-        self.get(key).map(read).transpose().map_err(|mistake| mistake.within(key))
+        self.get(key).map(read).transpose().map_err(|error| error.within(key))
     }
 
     /// A list; a single value counts as a list of one.
     pub fn list<T>(self, key: &str, read: impl Fn(&'a Value) -> Result<T>) -> Result<Vec<T>> {
         let list: Result<_> = self.entries(key)?.iter().map(read).collect();
-        list.map_err(|mistake| mistake.within(key))
+        list.map_err(|error| error.within(key))
     }
 
     /// Each key here replaces the whole of that key in `base`; `false` removes it.
     pub fn apply_to(self, base: &mut Map<String, Value>) {
         for (key, value) in self.0 {
-            let removed = value == false && key != "body_signed" && key != "error_bodies";
+            let is_flag = key == "body_signed" || key == "error_bodies";
+            let removed = value == false && !is_flag;
             base.insert(key.clone(), if removed { Value::Null } else { value.clone() });
         }
     }
@@ -116,12 +117,13 @@ impl<'a> Fields<'a> {
 /// A whole number within `range`.
 pub fn number(value: &Value, range: &RangeInclusive<u64>) -> Result<u64> {
     value.as_u64().filter(|number| range.contains(number)).ok_or_else(|| {
-        let (low, high) = (range.start(), range.end());
+        let low = range.start();
+        let high = range.end();
         ConfigError::new("", format!("must be a whole number from {low} to {high}, without quotes"))
     })
 }
 
-/// In lower case.
+/// A header's name, in lower case.
 pub fn header_name(name: &str) -> Result<String> {
     let name = name.trim();
     if name.is_empty() || !name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b)) {

@@ -199,7 +199,8 @@ impl<'a> Iterator for Children<'a> {
         if let Some(key) = key {
             rest = rest[key.len()..].trim_ascii_start().strip_prefix(b":")?.trim_ascii_start();
         }
-        (self.rest, self.started) = (rest, true);
+        self.rest = rest;
+        self.started = true;
         Some((key, rest))
     }
 }
@@ -219,7 +220,8 @@ pub(crate) fn first_value(json: &[u8]) -> &[u8] {
 }
 
 fn container_end(json: &[u8]) -> Option<usize> {
-    let (mut at, mut depth) = (0, 0_usize);
+    let mut at = 0;
+    let mut depth = 0_usize;
     loop {
         match json.get(at)? {
             b'"' => at = string_end(json, at)? - 1,

@@ -61,30 +61,37 @@ impl Signed {
 /// Signs a delivery as its sender would, to test a receiver. For a key pair, `secret` is the
 /// private key.
 pub fn sign(sender: &Sender, secret: &str, draft: &Draft) -> Result<Signed, Error> {
-    let (mut request, mut used, mut unfit) = (start(draft)?, Vec::<&Scheme>::new(), None);
+    let mut request = start(draft)?;
+    let mut used = Vec::<&Scheme>::new();
+    let mut unfit = None;
     // For each signature header, the first scheme that the secret fits.
     for (index, scheme) in sender.schemes.iter().enumerate() {
         let is_last = index + 1 == sender.schemes.len();
-        if used.iter().any(|other| other.shares_place_with(scheme))
-            || (used.is_empty() && !scheme.shares_place_with(sender.main_scheme()))
-            || (scheme.signs_endpoint_id() && draft.endpoint_id.is_none() && !is_last)
-        {
+        let is_place_taken = used.iter().any(|other| other.shares_place_with(scheme));
+        let would_skip_main = used.is_empty() && !scheme.shares_place_with(sender.main_scheme());
+        let lacks_endpoint_id = scheme.signs_endpoint_id() && draft.endpoint_id.is_none();
+        if is_place_taken || would_skip_main || (lacks_endpoint_id && !is_last) {
             continue;
         }
         let key = sender.key_bytes(scheme, secret, Purpose::Sign).and_then(|key| {
             // PEM may hold a key for any of the schemes.
-            (scheme.key == KeyRule::Pem)
-                .then(|| scheme.algorithm.sign(&key, &[], true))
-                .transpose()?;
+            if scheme.key == KeyRule::Pem {
+                scheme.algorithm.sign(&key, &[], true)?;
+            }
             Ok(key)
         });
         match key {
-            Ok(key) => sign_units(&mut request, scheme, &key, draft).map(|()| used.push(scheme))?,
+            Ok(key) => {
+                sign_units(&mut request, scheme, &key, draft)?;
+                used.push(scheme);
+            }
             Err(error @ KeyError::Unfit(_)) => unfit = unfit.or(Some(error)),
             Err(error) => return Err(error.into()),
         }
     }
-    if let Some(error) = unfit.filter(|_| used.is_empty()) {
+    if used.is_empty()
+        && let Some(error) = unfit
+    {
         return Err(error.into());
     }
     let body = if let Cow::Owned(body) = request.body { Some(body) } else { None };

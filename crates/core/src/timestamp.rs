@@ -9,10 +9,10 @@ pub fn parse_rfc3339(text: &str) -> Option<i64> {
 
 /// RFC 3339, or Unix seconds.
 pub fn parse_any(text: &str) -> Option<i64> {
-    text.parse::<u32>()
-        .ok()
-        .map(|seconds| i64::from(seconds) * 1000)
-        .or_else(|| parse_rfc3339(text))
+    match text.parse::<u32>() {
+        Ok(seconds) => Some(i64::from(seconds) * 1000),
+        Err(_) => parse_rfc3339(text),
+    }
 }
 
 /// Reads a time such as `Sat, 31 Jan 2026 12:00:00 GMT`.
@@ -22,7 +22,8 @@ pub fn parse_http_date(text: &str) -> Option<i64> {
 
 pub(crate) fn http_date(time: i64) -> String {
     // The library panics on a year that this form cannot hold.
-    let time = DateTime::from_timestamp_millis(time.clamp(0, 253_402_300_799_999));
+    const END_OF_YEAR_9999: i64 = 253_402_300_799_999;
+    let time = DateTime::from_timestamp_millis(time.clamp(0, END_OF_YEAR_9999));
     time.unwrap_or_default().to_rfc2822().replace("+0000", "GMT")
 }
 

@@ -6,7 +6,7 @@ use hooksill_core::{Error, Label, Passed, Plain, Verifier};
 use records::{FIRST_HEADER, records};
 use wasm_bindgen::prelude::*;
 
-/// More than any common sender has.
+/// No common sender has this many headers.
 const MOST_HEADERS: usize = 12;
 
 #[wasm_bindgen(raw_module = "../verify/wasm/plain.js")]
@@ -66,7 +66,8 @@ pub fn check(
         Some(text) => text.map_or((start.as_ptr(), 0), |it| (it.as_ptr(), it.len() as isize)),
         None => (start.as_ptr(), -1),
     };
-    let ((id, id_bytes), (kind, kind_bytes)) = (find(Label::Id), find(Label::Kind));
+    let (id, id_bytes) = find(Label::Id);
+    let (kind, kind_bytes) = find(Label::Kind);
     let time = timestamp.map_or(f64::NAN, |time| time as f64);
     passed(id, id_bytes, kind, kind_bytes, time, secret_index, id_signed, body_signed);
     Some(Ok(()))

@@ -11,7 +11,8 @@ pub const FIRST_HEADER: usize = 4;
 pub fn records(mut rest: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     std::iter::from_fn(move || {
         let mut number = || Some(u32::from_le_bytes(*rest.split_off(..4)?.first_chunk()?) as usize);
-        let (slot, length) = (number()?, number()?);
+        let slot = number()?;
+        let length = number()?;
         Some((slot, rest.split_off(..length)?))
     })
 }

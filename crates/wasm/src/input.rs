@@ -20,8 +20,8 @@ pub fn reserve(bytes: usize) -> *mut u8 {
 
 pub fn with_delivery<T>(length: usize, names: &[String], run: impl FnOnce(&Delivery) -> T) -> T {
     INPUT.with_borrow(|input| {
-        let (mut delivery, mut headers) =
-            (Delivery::post(&[], &[]), Vec::with_capacity(names.len()));
+        let mut delivery = Delivery::post(&[], &[]);
+        let mut headers = Vec::with_capacity(names.len());
         for (slot, bytes) in records(input.get(..length).unwrap_or_default()) {
             let text = || str::from_utf8(bytes).unwrap_or_default();
             match slot {

@@ -4,7 +4,9 @@ use hooksill_core::{
 };
 use serde_json::Value;
 
-/// The way back. `json!` would add a serializer and its panic to every bundle.
+const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
+
+/// JSON for JavaScript. `json!` would add a serializer and its panic to every bundle.
 pub fn to_json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }
@@ -39,17 +41,19 @@ impl Settings {
     pub fn options(&self) -> Result<Options, Error> {
         let fields = self.fields();
         Ok(Options {
-            tolerance: fields.number("tolerance", 0..=(1 << 53) - 1)?,
+            tolerance: fields.number("tolerance", 0..=MAX_SAFE_INTEGER)?,
             endpoint_id: fields.text("endpointId")?.map(String::from),
             await_secret: fields.flag("awaitSecret")?.unwrap_or(false),
             verify_token: fields.text("verifyToken")?.map(String::from),
         })
     }
 
-    /// A receiver's, as the sender knows it.
+    /// A receiver's URL, as the sender knows it.
     pub fn url(&self, sender: &Sender) -> Result<Option<&str>, Error> {
         let url = self.fields().text("url")?;
-        url.iter().try_for_each(|url| sender.check_public_url(url))?;
+        if let Some(url) = url {
+            sender.check_public_url(url)?;
+        }
         Ok(url)
     }
 

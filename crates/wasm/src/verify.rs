@@ -15,7 +15,7 @@ use serde::Serialize;
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
 
-/// Up to here, reading a label costs less than arranging to do it later.
+/// In a body up to this size, reading a label costs less than arranging to do it later.
 const SHORT_BODY: usize = 256;
 
 #[derive(Serialize)]
@@ -37,7 +37,7 @@ impl From<hooksill_core::Reply> for Reply {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct SenderInfo {
     name: &'static str,
-    /// Those that verifying may read.
+    /// The headers that verifying may read.
     headers: Vec<String>,
     reads_any_header: bool,
     methods: Vec<String>,
@@ -61,7 +61,7 @@ pub struct Slot {
     pub keyring: RefCell<hooksill_core::Keyring>,
     plain: Option<Plain>,
     headers: Vec<String>,
-    /// A receiver's, as the sender knows it.
+    /// A receiver's URL, as the sender knows it.
     url: Option<String>,
     /// For each secret, what keeps its events' keys from those of the others. Usually none.
     scopes: Vec<String>,
@@ -96,7 +96,9 @@ pub fn prepare(slot: usize, settings: &str) -> Result<String, Thrown> {
     let plain = Plain::of(&verifier);
     let reply = to_json(&(&info, plain.is_some()));
     let by_secret = settings.fields().flag("keysBySecret")?.unwrap_or(false);
-    let secrets = settings.secrets().into_iter().filter(|_| by_secret);
+    let scope_of = |secret: Option<&str>| format!("/{}", secret.unwrap_or("").trim());
+    let scopes =
+        if by_secret { settings.secrets().into_iter().map(scope_of).collect() } else { Vec::new() };
     let filled = Slot {
         plain,
         verifier,
@@ -104,7 +106,7 @@ pub fn prepare(slot: usize, settings: &str) -> Result<String, Thrown> {
         keyring: hooksill_core::Keyring::new(settings.fields().text("apiKey")?).into(),
         headers: info.headers,
         url,
-        scopes: secrets.map(|secret| format!("/{}", secret.unwrap_or("").trim())).collect(),
+        scopes,
     };
     SLOTS.with_borrow_mut(|slots| {
         slots.resize_with(slots.len().max(slot + 1), || None);
@@ -147,7 +149,8 @@ pub fn verify(slot: usize, length: usize, now: f64) -> Result<JsValue, Thrown> {
             let is_quick = delivery.body.len() <= SHORT_BODY || !verifier.is_in_body(scheme, label);
             (is_quick.then(|| verifier.label(scheme, label, delivery)).flatten(), is_quick)
         };
-        let ((id, is_id_read), (kind, is_kind_read)) = (read(Label::Id), read(Label::Kind));
+        let (id, is_id_read) = read(Label::Id);
+        let (kind, is_kind_read) = read(Label::Kind);
         let time = timestamp.map(|time| time as f64);
         Ok(host::verdict(
             id.as_deref(),

@@ -92,7 +92,7 @@ export type Reply = { status: number, headers: Array<[string, string]>, body: st
 
 export type SenderInfo = { name: string,
 /**
- * Those that verifying may read.
+ * The headers that verifying may read.
  */
 headers: Array<string>, readsAnyHeader: boolean, methods: Array<string>, success: Reply, retryStatus: number, errorBodies: boolean, authenticate: string | null, };
 
@@ -116,7 +116,7 @@ name: string,
  */
 url: string,
 /**
- * These and the body may hold the API key, so never log them.
+ * The headers and the body may hold the API key, so never log them.
  */
 headers: Array<[string, string]>,
 /**

@@ -12,7 +12,13 @@ use super::{
     key_error::KeyError,
 };
 use Algorithm::{Ecdsa, Ed25519, Ed25519Sha256, Hmac, Rsa, RsaPss, SecretLast, Token};
-use ed25519_dalek::Signer;
+use ed25519_dalek::{SIGNATURE_LENGTH, Signer};
+use std::ops::RangeInclusive;
+
+/// DER for two numbers of one byte each.
+const SHORTEST_ECDSA_BYTES: usize = 8;
+/// The signatures of keys from 2,048 to 8,192 bits.
+const RSA_BYTES: RangeInclusive<usize> = 256..=1024;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Algorithm {
@@ -67,9 +73,9 @@ impl Algorithm {
     pub fn fits(self, bytes: usize) -> bool {
         match self {
             Hmac(hash) | SecretLast(hash) => bytes == hash.bytes(),
-            Ed25519 | Ed25519Sha256 => bytes == 64,
-            Ecdsa(curve, _) => (8..=curve.longest_signature()).contains(&bytes),
-            Rsa(_) | RsaPss(_) => (256..=1024).contains(&bytes),
+            Ed25519 | Ed25519Sha256 => bytes == SIGNATURE_LENGTH,
+            Ecdsa(curve, _) => (SHORTEST_ECDSA_BYTES..=curve.longest_signature()).contains(&bytes),
+            Rsa(_) | RsaPss(_) => RSA_BYTES.contains(&bytes),
             Token => true,
         }
     }

@@ -17,7 +17,7 @@ use x509_cert::{
     ext::pkix::{BasicConstraints, KeyUsage},
 };
 
-/// In DER, from the signer's up.
+/// Certificates in DER, from the signer's up.
 type Certificates = Vec<Vec<u8>>;
 
 pub(crate) struct Root {
@@ -47,7 +47,8 @@ impl Root {
         }
         let read: Result<Vec<_>, _> = chain.iter().map(|der| Certificate::from_der(der)).collect();
         let read = read.map_err(|_| "holds something that is not a certificate")?;
-        let (mut issuer, mut valid) = (&self.certificate, validity(&self.certificate));
+        let mut issuer = &self.certificate;
+        let mut valid = validity(&self.certificate);
         // From the root down, so that a stranger's key is never used.
         for (below, (certificate, extension)) in read.iter().zip(extensions).enumerate().rev() {
             if is_issued_by(certificate, issuer).is_none() {
@@ -87,7 +88,9 @@ fn may_issue(certificate: &Certificate, authorities_below: usize) -> bool {
 
 fn is_issued_by(certificate: &Certificate, issuer: &Certificate) -> Option<()> {
     let fields = certificate.tbs_certificate();
-    (fields.issuer() == issuer.tbs_certificate().subject()).then_some(())?;
+    if fields.issuer() != issuer.tbs_certificate().subject() {
+        return None;
+    }
     let on_any_curve =
         |hash| [Curve::P256, Curve::P384, Curve::P521].map(|on| Algorithm::Ecdsa(on, hash)).into();
     let algorithms: Vec<_> = match fields.signature().oid.to_string().as_str() {

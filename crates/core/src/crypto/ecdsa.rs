@@ -39,11 +39,16 @@ macro_rules! on_curve {
 }
 
 impl Curve {
+    /// The most bytes that a signature takes in DER.
     pub(super) fn longest_signature(self) -> usize {
-        [72, 104, 139, 72][self as usize]
+        match self {
+            Self::P256 | Self::Secp256k1 => 72,
+            Self::P384 => 104,
+            Self::P521 => 139,
+        }
     }
 
-    /// It takes a signature in DER, or as two numbers side by side.
+    /// The check takes a signature in DER, or as two numbers side by side.
     pub(super) fn check(self, key: &PublicKey) -> Result<Check, KeyError> {
         let unfit = KeyError::Unfit(match self {
             Self::P256 => "is not a P-256 public key",

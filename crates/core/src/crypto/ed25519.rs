@@ -5,7 +5,7 @@ use super::{
     public_key::{Check, PublicKey},
 };
 use ed25519_dalek::{
-    Signature, SigningKey, VerifyingKey,
+    KEYPAIR_LENGTH, SECRET_KEY_LENGTH, Signature, SigningKey, VerifyingKey,
     pkcs8::{KeypairBytes, PrivateKeyInfoRef, PublicKeyBytes},
 };
 use p256::pkcs8::DecodePublicKey;
@@ -24,11 +24,14 @@ pub(super) fn check(key: &PublicKey) -> Result<Check, KeyError> {
     }))
 }
 
-/// The seed alone, the seed and then the public key, or PKCS #8.
+/// The key is the seed alone, the seed and then the public key, or PKCS #8.
 pub(crate) fn private(key: &[u8]) -> Result<SigningKey, KeyError> {
     let in_pkcs8 = || KeypairBytes::try_from(PrivateKeyInfoRef::try_from(key).ok()?).ok();
-    let seed = key.first_chunk().copied().filter(|_| matches!(key.len(), 32 | 64));
-    let seed = seed.or_else(|| Some(cfg!(feature = "x509").then(in_pkcs8)??.secret_key));
+    let seed = match key.len() {
+        SECRET_KEY_LENGTH | KEYPAIR_LENGTH => key.first_chunk().copied(),
+        _ if cfg!(feature = "x509") => in_pkcs8().map(|pair| pair.secret_key),
+        _ => None,
+    };
     let seed = seed.ok_or(KeyError::Unfit("is not an Ed25519 private key of 32 or 64 bytes"))?;
     Ok(SigningKey::from_bytes(&seed))
 }

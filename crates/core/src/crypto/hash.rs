@@ -20,7 +20,12 @@ pub(crate) enum Hash {
 
 impl Hash {
     pub fn bytes(self) -> usize {
-        [20, 32, 48, 64][self as usize]
+        match self {
+            Self::Sha1 => 20,
+            Self::Sha256 => 32,
+            Self::Sha384 => 48,
+            Self::Sha512 => 64,
+        }
     }
 
     pub fn digest(self, message: &Message) -> Vec<u8> {
@@ -51,10 +56,11 @@ pub(crate) fn any_equal(expected: &[u8], signatures: &[Vec<u8>]) -> bool {
     !expected.is_empty() && signatures.iter().any(|signature| equal(signature, expected))
 }
 
-/// In constant time. Each step of `ct_eq` hides from the optimiser, so a step is a word, not a byte.
+/// Compares in constant time. Each step of `ct_eq` hides from the optimiser, so a step is a word, not a byte.
 #[inline]
 pub(crate) fn equal(a: &[u8], b: &[u8]) -> bool {
-    let ((a_words, a_rest), (b_words, b_rest)) = (a.as_chunks(), b.as_chunks());
+    let (a_words, a_rest) = a.as_chunks();
+    let (b_words, b_rest) = b.as_chunks();
     let words = a_words.iter().zip(b_words);
     let same = words.fold(a_rest.ct_eq(b_rest), |same, (a, b)| {
         same & u64::from_ne_bytes(*a).ct_eq(&u64::from_ne_bytes(*b))

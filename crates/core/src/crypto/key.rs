@@ -39,7 +39,9 @@ impl Key {
                 Prepared::HmacSha256(hash::keyed(&bytes), SplitHmac::new(&bytes).into())
             }
             _ if !algorithm.is_public_key() => Prepared::Nothing,
-            _ if bytes.len() == 32 => check(algorithm, &PublicKey::Point(bytes.to_vec()))?,
+            _ if bytes.len() == ed25519_dalek::PUBLIC_KEY_LENGTH => {
+                check(algorithm, &PublicKey::Point(bytes.to_vec()))?
+            }
             _ => check(algorithm, &PublicKey::Der(bytes.to_vec()))?,
         };
         Ok(Self { algorithm, bytes, validity: i64::MIN..=i64::MAX, prepared })
@@ -48,7 +50,8 @@ impl Key {
     /// `bytes` are what `key` was read from.
     #[cfg(feature = "x509")]
     pub fn public(algorithm: Algorithm, key: &PublicKey, bytes: &[u8]) -> Result<Self, KeyError> {
-        let (prepared, bytes) = (check(algorithm, key)?, bytes.to_vec().into());
+        let prepared = check(algorithm, key)?;
+        let bytes = bytes.to_vec().into();
         Ok(Self { algorithm, bytes, validity: i64::MIN..=i64::MAX, prepared })
     }
 

@@ -14,6 +14,9 @@ use rsa::{
     traits::PublicKeyParts,
 };
 
+const LEAST_BITS: u32 = 2048;
+const MOST_BITS: u32 = 8192;
+
 /// Runs `$work` with `$type` as the hash's type.
 macro_rules! with_hash {
     ($hash:expr, $type:ident => $work:expr) => {
@@ -37,12 +40,13 @@ pub(super) fn check(key: &PublicKey, hash: Hash, is_pss: bool) -> Result<Check, 
         PublicKey::Rsa { n, e } => rsa::PublicKey::new(number(n), number(e)).ok(),
         PublicKey::Point(_) => None,
     };
-    let key = key.filter(|key| (2048..=8192).contains(&key.n().bit_width()));
+    let key = key.filter(|key| (LEAST_BITS..=MOST_BITS).contains(&key.n().bit_width()));
     let key = key.ok_or(KeyError::Unfit("is not an RSA public key of 2,048 to 8,192 bits"))?;
     Ok(Box::new(move |digest, signature| {
-        with_hash!(hash, H => match is_pss {
-            true => key.pss_verify_prehash::<H>(digest, signature).is_ok(),
-            false => key.pkcs1v15_verify_prehash::<H>(digest, signature).is_ok(),
+        with_hash!(hash, H => if is_pss {
+            key.pss_verify_prehash::<H>(digest, signature).is_ok()
+        } else {
+            key.pkcs1v15_verify_prehash::<H>(digest, signature).is_ok()
         })
     }))
 }
@@ -60,9 +64,10 @@ pub(super) fn sign(
     // The core has no source of chance, so the salt and the blinding come from the key.
     let seed = Hash::Sha256.hmac(der, &[digest.into()]);
     let random = &mut ChaCha20Rng::from_seed(seed.try_into().map_err(|_| unfit)?);
-    let signature = with_hash!(hash, H => match is_pss {
-        true => key.pss_sign_prehash_with_rng::<H, _>(random, digest),
-        false => key.pkcs1v15_sign_prehash_with_rng::<H, _>(random, digest),
+    let signature = with_hash!(hash, H => if is_pss {
+        key.pss_sign_prehash_with_rng::<H, _>(random, digest)
+    } else {
+        key.pkcs1v15_sign_prehash_with_rng::<H, _>(random, digest)
     });
     signature.map_err(|_| unfit)
 }
@@ -70,7 +75,7 @@ pub(super) fn sign(
 #[cfg(feature = "samples")]
 pub(super) fn pair_from(seed: &[u8; 32]) -> Option<(Vec<u8>, Vec<u8>)> {
     use rsa::pkcs8::{EncodePrivateKey, EncodePublicKey};
-    let key = PrivateKey::new(&mut ChaCha20Rng::from_seed(*seed), 2048).ok()?;
+    let key = PrivateKey::new(&mut ChaCha20Rng::from_seed(*seed), LEAST_BITS as _).ok()?;
     let public = key.as_public_key().to_public_key_der().ok()?;
     Some((public.into_vec(), key.to_pkcs8_der().ok()?.as_bytes().into()))
 }

@@ -5,6 +5,8 @@ use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
 pub(crate) const BLOCK: usize = 64;
+const INNER_PAD: u8 = 0x36;
+const OUTER_PAD: u8 = 0x5c;
 
 /// A key, padded as in RFC 2104.
 pub(crate) struct SplitHmac {
@@ -19,7 +21,10 @@ impl SplitHmac {
         let key = if key.len() > BLOCK { &hashed[..] } else { key };
         let pad =
             |with: u8| Zeroizing::new(std::array::from_fn(|at| key.get(at).unwrap_or(&0) ^ with));
-        Self { inner_pad: pad(0x36), outer: Sha256::new_with_prefix(pad(0x5c).as_slice()) }
+        Self {
+            inner_pad: pad(INNER_PAD),
+            outer: Sha256::new_with_prefix(pad(OUTER_PAD).as_slice()),
+        }
     }
 
     #[inline]

@@ -55,8 +55,11 @@ pub(super) fn each_mending<B>(
         return Continue(());
     }
     // A Windows editor makes both changes, which is a likelier story than printing JSON again.
-    if let (1, Some(shorter)) = (rarity, body.strip_suffix(b"\r\n")) {
-        let (accidents, bytes) = (vec![BREAK_ADDED, LF_TO_CRLF], replaced(shorter, b"\r\n", b"\n"));
+    if rarity == 1
+        && let Some(shorter) = body.strip_suffix(b"\r\n")
+    {
+        let accidents = vec![BREAK_ADDED, LF_TO_CRLF];
+        let bytes = replaced(shorter, b"\r\n", b"\n");
         visit(Mended { accidents, bytes, stage: Stage::Ends })?;
     }
     reprint::each_style(body, rarity, visit)
@@ -85,14 +88,14 @@ fn with_rare_ends(body: &[u8]) -> Mendings {
 fn line_endings(body: &[u8]) -> Mendings {
     let change = |signed, given, bytes| (Accident::LineEndings { signed, given }, bytes);
     let lf = replaced(body, b"\r\n", b"\n");
-    match (lf.len() < body.len(), memchr::memchr(b'\n', body).is_some()) {
-        (true, _) => {
-            vec![change("CRLF", "a mixture", replaced(&lf, b"\n", b"\r\n")), (LF_TO_CRLF, lf)]
-        }
-        (false, true) => vec![change("CRLF", "LF", replaced(body, b"\n", b"\r\n"))],
-        (false, false) if body.contains(&b'\r') => {
-            vec![change("LF", "CR", replaced(body, b"\r", b"\n"))]
-        }
-        (false, false) => Vec::new(),
+    let has_crlf = lf.len() < body.len();
+    if has_crlf {
+        vec![change("CRLF", "a mixture", replaced(&lf, b"\n", b"\r\n")), (LF_TO_CRLF, lf)]
+    } else if memchr::memchr(b'\n', body).is_some() {
+        vec![change("CRLF", "LF", replaced(body, b"\n", b"\r\n"))]
+    } else if body.contains(&b'\r') {
+        vec![change("LF", "CR", replaced(body, b"\r", b"\n"))]
+    } else {
+        Vec::new()
     }
 }

@@ -7,11 +7,11 @@ pub const FULL_EFFORT: usize = 64 * 1024 * 1024;
 
 /// A delivery, and all that a receiver would verify it with.
 pub struct Case<'a> {
-    /// `None` detects it from the headers.
+    /// With `None`, the sender is detected from the headers.
     pub sender: Option<Sender>,
-    /// As for [`Verifier::new`](crate::Verifier::new).
+    /// The secrets, as for [`Verifier::new`](crate::Verifier::new).
     pub secrets: &'a [Option<&'a str>],
-    /// The same.
+    /// The options of that verifier.
     pub options: Options,
     /// The request, as it was saved.
     pub delivery: Delivery<'a>,

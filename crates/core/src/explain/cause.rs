@@ -233,11 +233,19 @@ impl Accident {
     }
 }
 
+/// The largest unit that the span holds a few of.
 fn span(seconds: u64) -> String {
-    match seconds {
-        0..1000 => format!("{seconds} s"),
-        1000..7200 => format!("{} min", seconds / 60),
-        7200..172_800 => format!("{} h", seconds / 3600),
-        _ => format!("{} days", seconds / 86_400),
+    const MINUTE: u64 = 60;
+    const HOUR: u64 = 60 * MINUTE;
+    const DAY: u64 = 24 * HOUR;
+    const MOST_IN_SECONDS: u64 = 999;
+    if seconds <= MOST_IN_SECONDS {
+        format!("{seconds} s")
+    } else if seconds < 2 * HOUR {
+        format!("{} min", seconds / MINUTE)
+    } else if seconds < 2 * DAY {
+        format!("{} h", seconds / HOUR)
+    } else {
+        format!("{} days", seconds / DAY)
     }
 }

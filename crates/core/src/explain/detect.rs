@@ -8,6 +8,15 @@ use crate::{
 };
 use std::{cmp::Reverse, iter::successors, sync::OnceLock};
 
+/// Detecting may spend one part in this many of a case's effort.
+const SHARE_OF_EFFORT: usize = 4;
+/// A try costs as much as hashing this many bytes, however short the body is.
+const LEAST_TRY_BYTES: usize = 64 * 1024;
+/// A large body is not scanned whole for each of many senders.
+const SCANNED_BYTES: usize = 64 * 1024;
+/// A shorter name may be part of any word in a user agent.
+const SHORTEST_TELLING_NAME: usize = 4;
+
 /// How well a request fits a sender; the fields weigh in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Fit {
@@ -31,8 +40,9 @@ pub fn likeliest_senders(case: &Case) -> Vec<&'static Sender> {
         verifier.is_ok_and(|it| it.prove(&(), &case.delivery).is_ok())
     };
     // Each try hashes the body with every secret.
-    let cost = case.secrets.len().max(1) * case.delivery.body.len().max(64 * 1024);
-    let mut tried = all.iter().take(case.effort / 4 / cost).filter(|(_, fit)| fit.has_signature);
+    let cost = case.secrets.len().max(1) * case.delivery.body.len().max(LEAST_TRY_BYTES);
+    let tries = case.effort / SHARE_OF_EFFORT / cost;
+    let mut tried = all.iter().take(tries).filter(|(_, fit)| fit.has_signature);
     if let Some(&(_, best)) = tried.clone().find(|(sender, _)| verifies(sender)) {
         return Vec::from_iter(
             tried.by_ref().filter(|(it, fit)| *fit == best && verifies(it)).map(|it| it.0),
@@ -53,7 +63,7 @@ const COMMON_WORDS: &str = "x webhook webhooks hook hub http signature signature
 pub fn is_guess(sender: &Sender, delivery: &Delivery) -> bool {
     let Some(fit) = fit(sender, delivery) else { return true };
     let is_own = |header: &&str| {
-        // Only Standard Webhooks has it.
+        // Only Standard Webhooks has this header.
         *header == "webhook-id"
             || header.split('-').any(|word| COMMON_WORDS.split(' ').all(|common| common != word))
     };
@@ -62,12 +72,12 @@ pub fn is_guess(sender: &Sender, delivery: &Delivery) -> bool {
     let has_own_form = matches!(scheme.format, Format::HttpSignature)
         || scheme.each.is_some()
         || (scheme.signature.is_in_body() && fit.marks > 1);
-    !(fit.names_itself
-        || (fit.is_signed && has_own_form)
-        || own_headers.any(|name| delivery.header_values(name).next().is_some()))
+    let has_own_header = own_headers.any(|name| delivery.header_values(name).next().is_some());
+    let is_signed_its_way = fit.is_signed && has_own_form;
+    !(fit.names_itself || is_signed_its_way || has_own_header)
 }
 
-/// All of them, read once.
+/// Every built-in sender, read once.
 pub fn built_in_senders() -> &'static [Sender] {
     static ALL: OnceLock<Vec<Sender>> = OnceLock::new();
     ALL.get_or_init(|| Sender::names().flat_map(Sender::named).collect())
@@ -87,8 +97,8 @@ fn fit(sender: &Sender, delivery: &Delivery) -> Option<Fit> {
     let signed = sender.schemes.iter().find(|scheme| !signatures(scheme, delivery).is_empty());
     let scheme = signed.unwrap_or(present);
     let agent = delivery.header_values("user-agent").next().unwrap_or("").to_ascii_lowercase();
-    // A body that is large is not scanned once for each of many senders.
-    let seen = Delivery { body: &delivery.body[..delivery.body.len().min(64 * 1024)], ..*delivery };
+    let seen =
+        Delivery { body: &delivery.body[..delivery.body.len().min(SCANNED_BYTES)], ..*delivery };
     let mut places = scheme.places();
     places.extend(scheme.require.iter().map(|required| &required.place));
     // One part of a type, such as `action`, may be anyone's.
@@ -100,7 +110,8 @@ fn fit(sender: &Sender, delivery: &Delivery) -> Option<Fit> {
     let headers = sender.headers().into_iter().filter(|name| *name != "content-type");
     let labels = scheme.labels.id.iter().chain(&scheme.labels.kind).filter(|it| !it.is_in_body());
     let is_signed = signed.is_some() && scheme.algorithm != Algorithm::Token;
-    let own_word = |name: &&str| name.len() > 3 || agent.starts_with(&format!("{name}/"));
+    let own_word =
+        |name: &&str| name.len() >= SHORTEST_TELLING_NAME || agent.starts_with(&format!("{name}/"));
     Some(Fit {
         has_signature: signed.is_some(),
         is_signed,

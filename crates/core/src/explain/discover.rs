@@ -2,7 +2,7 @@
 
 use super::{
     case::Case,
-    header_parts::{Part, parts_of},
+    header_parts::{HeaderPart, parts_of},
     mended::Rarity,
     search,
     setup::Setup,
@@ -21,8 +21,13 @@ const SIGNATURES: usize = 8;
 const TIMES_OR_IDS: usize = 3;
 const SCHEMES: usize = 4096;
 
+/// SHA-1's, which is the shortest digest.
+const SHORTEST_SIGNATURE_BYTES: usize = 20;
+
 const KEYS: [&str; 6] = ["text", "base64", "whsec", "hex", "pem", "whpk"];
 const JOINTS: [&str; 8] = [".", ":", "", "\n", "|", ",", "-", ";"];
+/// So many of the first joints are in everyday use.
+const USUAL_JOINTS: usize = 3;
 /// What is signed, piece by piece. `version` is the signature's prefix, as in Slack's `v0`.
 const SHAPES: [(Rarity, &str); 18] = [
     (1, "body"),
@@ -83,12 +88,15 @@ fn merged(first: &Value, second: &Value) -> Value {
 }
 
 /// Each algorithm and key that could have made this part, if it can be a signature.
-fn keyings(part: &Part, case: &Case) -> Option<Vec<Value>> {
+fn keyings(part: &HeaderPart, case: &Case) -> Option<Vec<Value>> {
     let decoded = |&(name, encoding): &(_, Encoding)| Some((name, encoding.decode(part.text)?));
     let (encoding, bytes) = Encoding::NAMED.iter().find_map(decoded)?;
     let fitting = Algorithm::NAMED.iter().filter(|it| it.1 != Algorithm::Token);
-    let (mut found, mut seen) = (Vec::new(), Vec::new());
-    for (name, algorithm) in fitting.filter(|it| bytes.len() >= 20 && it.1.fits(bytes.len())) {
+    let mut found = Vec::new();
+    let mut seen = Vec::new();
+    for (name, algorithm) in
+        fitting.filter(|it| bytes.len() >= SHORTEST_SIGNATURE_BYTES && it.1.fits(bytes.len()))
+    {
         for key in KEYS {
             let keying = json!({
                 "signature": part.place, "encoding": encoding, "algorithm": name, "key": key,
@@ -109,9 +117,10 @@ fn keyings(part: &Part, case: &Case) -> Option<Vec<Value>> {
 }
 
 /// Each `signed`, with the `timestamp` that it names.
-fn contents(signature: &Part, parts: &[Part], case: &Case) -> Vec<(Rarity, Value)> {
-    let times = Vec::from_iter(parts.iter().filter_map(Part::as_timestamp).take(TIMES_OR_IDS));
-    let ids = Vec::from_iter(parts.iter().filter_map(Part::as_id).take(TIMES_OR_IDS));
+fn contents(signature: &HeaderPart, parts: &[HeaderPart], case: &Case) -> Vec<(Rarity, Value)> {
+    let times =
+        Vec::from_iter(parts.iter().filter_map(HeaderPart::as_timestamp).take(TIMES_OR_IDS));
+    let ids = Vec::from_iter(parts.iter().filter_map(HeaderPart::as_id).take(TIMES_OR_IDS));
     let mut found = Vec::new();
     for (rarity, shape) in SHAPES {
         let each = |piece, count: usize| 0..if shape.contains(piece) { count } else { 1 };
@@ -127,14 +136,13 @@ fn contents(signature: &Part, parts: &[Part], case: &Case) -> Vec<(Rarity, Value
             let Some(pieces) = shape.split(' ').map(piece).collect::<Option<Vec<_>>>() else {
                 continue;
             };
-            for (index, joint) in
-                JOINTS.iter().enumerate().take((pieces.len() - 1) * JOINTS.len() + 1)
-            {
+            let joints = if pieces.len() == 1 { &JOINTS[..1] } else { &JOINTS };
+            for (index, joint) in joints.iter().enumerate() {
                 let mut signed = json!({ "signed": pieces.join(joint) });
                 if shape.contains("timestamp") {
                     signed["timestamp"] = times[time].clone();
                 }
-                found.push((rarity + usize::from(index > 2), signed));
+                found.push((rarity + usize::from(index >= USUAL_JOINTS), signed));
             }
         }
     }

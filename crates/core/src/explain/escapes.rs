@@ -8,7 +8,7 @@ use std::io::Write;
 /// The marks that are written as `\uXXXX`: by Go and Rails, Gson, .NET, and PHP with its flags.
 const MARKS: [&str; 8] = ["", "<>&", "<>&='", "<>&'+`\"", "<>&'\"", "<>", "&", "'"];
 
-/// What else is written so.
+/// Other characters that are written so, with their name.
 type Wide = (&'static str, fn(char) -> bool);
 const WIDE: [Wide; 5] = [
     ("", |_| false),
@@ -38,12 +38,15 @@ impl Escapes {
             }
         }
         all.sort_by_key(Self::kinds);
-        let (sample, mut seen) = (special_characters(&PLAIN.respell(json)), Vec::new());
+        let sample = special_characters(&PLAIN.respell(json));
+        let mut seen = Vec::new();
         all.retain(|escapes| {
             let mut spelled = Vec::new();
             escapes.write(&sample, &mut spelled);
             let is_new = !seen.contains(&spelled);
-            seen.extend(is_new.then_some(spelled));
+            if is_new {
+                seen.push(spelled);
+            }
             is_new
         });
         all
@@ -55,11 +58,8 @@ impl Escapes {
 
     fn kinds(&self) -> usize {
         let marks = MARKS.iter().position(|&marks| marks == self.marks).map_or(0, |it| it.min(2));
-        marks
-            + [self.slash, !self.wide.0.is_empty(), self.upper]
-                .map(usize::from)
-                .iter()
-                .sum::<usize>()
+        let has_wide = !self.wide.0.is_empty();
+        marks + usize::from(self.slash) + usize::from(has_wide) + usize::from(self.upper)
     }
 
     pub fn name(&self) -> String {
@@ -80,7 +80,8 @@ impl Escapes {
     /// The same JSON with only its strings written again.
     pub fn respell(&self, json: &[u8]) -> Vec<u8> {
         let mut out = Vec::with_capacity(json.len() + json.len() / 8);
-        let (mut copied, mut at) = (0, 0);
+        let mut copied = 0;
+        let mut at = 0;
         // Most strings hold nothing that any style escapes, so only those that do are visited.
         let is_special = |byte: &u8| {
             matches!(byte, b'\\' | b'/' | b'<' | b'>' | b'&' | b'\'' | b'+' | b'`' | b'=' | 0x7f..)
@@ -96,7 +97,8 @@ impl Escapes {
                         self.write(&text, &mut out);
                         copied = start + raw.len();
                     }
-                    (at, quote) = (start + raw.len() - 1, None);
+                    at = start + raw.len() - 1;
+                    quote = None;
                 }
                 _ => {}
             }
@@ -114,7 +116,8 @@ impl Escapes {
                 continue;
             }
             let short = "\"\\\u{8}\u{c}\n\r\t".bytes().position(|special| char::from(special) == c);
-            if self.marks.contains(c) || self.wide.1(c) || (c < ' ' && short.is_none()) {
+            let is_other_control = c < ' ' && short.is_none();
+            if self.marks.contains(c) || self.wide.1(c) || is_other_control {
                 for unit in c.encode_utf16(&mut [0; 2]) {
                     // Writing to a `Vec` cannot fail.
                     let _ = if self.upper {
@@ -126,7 +129,9 @@ impl Escapes {
             } else if let Some(index) = short {
                 out.extend([b'\\', b"\"\\bfnrt"[index]]);
             } else {
-                out.extend((self.slash && c == '/').then_some(b'\\'));
+                if self.slash && c == '/' {
+                    out.push(b'\\');
+                }
                 out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes());
             }
         }

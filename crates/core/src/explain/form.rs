@@ -39,11 +39,12 @@ pub(super) fn spellings(form: &[u8]) -> Vec<(&'static str, Vec<u8>)> {
 
 pub(super) fn reencoded(body: &[u8]) -> Mendings {
     let Some(equals) = body.iter().position(|&byte| byte == b'=') else { return Vec::new() };
-    let (name, value) = (&body[..equals], &body[equals + 1..]);
+    let name = &body[..equals];
+    let value = &body[equals + 1..];
     if json::starts_container(body) {
         Vec::new()
     } else if json::starts_container(value) && json::is_well_formed(value) {
-        // It was decoded whole, so its `&` and `+` are its own.
+        // The value was decoded whole, so its `&` and `+` are its own.
         named(in_each_style(&[(String::from_utf8_lossy(name), String::from_utf8_lossy(value))]))
     } else {
         named(spellings(body))
@@ -73,13 +74,16 @@ pub(super) fn in_usual_field(body: &[u8]) -> Mendings {
 }
 
 pub(super) fn in_other_fields(body: &[u8]) -> Mendings {
-    // Forty copies at three times the size would otherwise be held at once.
-    if body.len() < MAX_BYTES / 16 { in_fields(&OTHER_FIELDS, body) } else { Vec::new() }
+    // Forty copies at three times the size are held at once, so the body must be smaller than usual.
+    const LARGEST_BODY: usize = MAX_BYTES / 16;
+    if body.len() < LARGEST_BODY { in_fields(&OTHER_FIELDS, body) } else { Vec::new() }
 }
 
 fn in_fields(names: &[&'static str], body: &[u8]) -> Mendings {
-    let json = str::from_utf8(body).ok().filter(|_| json::starts_container(body));
-    let unnamed = json.map(|json| in_each_style(&[("".into(), json.into())])).unwrap_or_default();
+    let unnamed = match str::from_utf8(body) {
+        Ok(json) if json::starts_container(body) => in_each_style(&[("".into(), json.into())]),
+        _ => Vec::new(),
+    };
     let each = names.iter().flat_map(|name| unnamed.iter().map(move |(_, rest)| (name, rest)));
     each.map(|(name, rest)| (Accident::FormUnwrapped(name), [name.as_bytes(), rest].concat()))
         .collect()

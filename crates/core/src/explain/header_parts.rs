@@ -6,20 +6,24 @@ use crate::{
 };
 use serde_json::{Value, json};
 
-/// Those of proxies and of HTTP itself, which no sender signs.
+/// The headers of proxies and of HTTP itself, which no sender signs.
 const NOT_THE_SENDERS: [&str; 6] =
     ["cookie", "cf-", "x-amzn-", "x-forwarded-", "x-vercel-", "trace"];
 const MOST_ENTRIES: usize = 16;
+/// Unix time has this many digits in seconds, and three more in milliseconds.
+const SECONDS_DIGITS: usize = 10;
+const MILLISECONDS_DIGITS: usize = 13;
+const LONGEST_PREFIX: usize = 20;
 
-pub(super) struct Part<'a> {
+pub(super) struct HeaderPart<'a> {
     pub place: Value,
     pub text: &'a str,
     /// Whether the place gives this and nothing else. A signature may be one of a list.
     is_sole: bool,
 }
 
-/// Those in headers that are named like a signature come first.
-pub(super) fn parts_of<'a>(delivery: &Delivery<'a>) -> Vec<Part<'a>> {
+/// The parts of headers that are named like a signature come first.
+pub(super) fn parts_of<'a>(delivery: &Delivery<'a>) -> Vec<HeaderPart<'a>> {
     let named =
         delivery.headers.iter().map(|(name, value)| (name.to_ascii_lowercase(), value.trim()));
     let mut headers = Vec::from_iter(named.take(limits::LIST_ENTRIES).filter(|(name, value)| {
@@ -31,10 +35,10 @@ pub(super) fn parts_of<'a>(delivery: &Delivery<'a>) -> Vec<Part<'a>> {
     headers.iter().flat_map(|(name, value)| parts_in(name, value)).collect()
 }
 
-fn parts_in<'a>(header: &str, value: &'a str) -> Vec<Part<'a>> {
-    let sole = |place, text| Part { place, text, is_sole: true };
+fn parts_in<'a>(header: &str, value: &'a str) -> Vec<HeaderPart<'a>> {
+    let sole = |place, text| HeaderPart { place, text, is_sole: true };
     let mut parts = vec![sole(json!({ "header": header }), value)];
-    if let Some(at) = value.find(['.', ',', ':', ';', '|']).filter(|&at| at >= 10) {
+    if let Some(at) = value.find(['.', ',', ':', ';', '|']).filter(|&at| at >= SECONDS_DIGITS) {
         let mark = &value[at..=at];
         parts.push(sole(json!({ "header": header, "before": mark }), &value[..at]));
         parts.push(sole(json!({ "header": header, "after": mark }), &value[at + 1..]));
@@ -42,7 +46,7 @@ fn parts_in<'a>(header: &str, value: &'a str) -> Vec<Part<'a>> {
     for entry in value.split([' ', ',', ';']).filter(|it| !it.is_empty()).take(MOST_ENTRIES) {
         let is_word =
             |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-        match entry.find(['=', ':']).filter(|&at| at <= 20 && is_word(&entry[..at])) {
+        match entry.find(['=', ':']).filter(|&at| at <= LONGEST_PREFIX && is_word(&entry[..at])) {
             Some(at) if entry[at + 1..].starts_with('"') => {
                 let (mark, rest) = entry.split_at(at + 2);
                 let place = json!({ "header": header, "after": mark, "before": "\"" });
@@ -53,22 +57,24 @@ fn parts_in<'a>(header: &str, value: &'a str) -> Vec<Part<'a>> {
                 parts.push(sole(json!({ "header": header, "prefix": prefix }), rest));
             }
             None if parts.iter().any(|part| part.text == entry) => {}
-            None => {
-                parts.push(Part { place: json!({ "header": header }), text: entry, is_sole: false })
-            }
+            None => parts.push(HeaderPart {
+                place: json!({ "header": header }),
+                text: entry,
+                is_sole: false,
+            }),
         }
     }
     parts
 }
 
-impl Part<'_> {
-    /// Its place with its unit.
+impl HeaderPart<'_> {
+    /// The part's place with its unit, if it is a time.
     pub fn as_timestamp(&self) -> Option<Value> {
         let is_number = self.text.bytes().all(|byte| byte.is_ascii_digit());
         let unit = match self.text.len() {
             _ if !self.is_sole => return None,
-            10 if is_number => "s",
-            13 if is_number => "ms",
+            SECONDS_DIGITS if is_number => "s",
+            MILLISECONDS_DIGITS if is_number => "ms",
             _ if parse_rfc3339(self.text).is_some() => "rfc3339",
             _ => parse_http_date(self.text).map(|_| "http-date")?,
         };
@@ -79,8 +85,8 @@ impl Part<'_> {
 
     /// The name of its header, if it is the whole of one that names a delivery.
     pub fn as_id(&self) -> Option<&str> {
-        let header = self.place["header"].as_str().filter(|_| self.is_sole)?;
-        let is_whole = self.place.as_object()?.len() == 1;
+        let header = self.place["header"].as_str()?;
+        let is_whole = self.is_sole && self.place.as_object()?.len() == 1;
         let is_named = ["id", "nonce", "delivery", "key"].iter().any(|it| header.ends_with(it));
         (is_whole && is_named).then_some(header)
     }

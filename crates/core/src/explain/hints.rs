@@ -5,6 +5,7 @@ use super::{
     cause::{AS_BYTES, Cause, Code, RAW_BODY},
     mended,
     search::Tried,
+    wrapper::GZIP_START,
 };
 use crate::{Error, Sender, json, scheme::secret};
 
@@ -58,7 +59,8 @@ pub(super) fn about(
         return hints;
     }
 
-    let (body, header) = (case.delivery.body, |name| case.delivery.header_values(name).next());
+    let body = case.delivery.body;
+    let header = |name| case.delivery.header_values(name).next();
     if memchr::memmem::find(body, "\u{fffd}".as_bytes()).is_some() {
         hint(
             Code::BodyCharset,
@@ -67,7 +69,7 @@ pub(super) fn about(
         );
     }
     if header("content-encoding").is_some_and(|coding| coding.eq_ignore_ascii_case("gzip"))
-        && !body.starts_with(b"\x1f\x8b")
+        && !body.starts_with(GZIP_START)
     {
         let message = "The request was gzipped and this body is not; the packed bytes may be what \
             was signed.";

@@ -6,6 +6,8 @@ use std::iter::repeat_n;
 
 const MAX_DEPTH: usize = 64;
 const WIDEST_INDENT: usize = 16;
+/// A dialect comes from one library, which has a few usual widths.
+const WIDEST_IN_DIALECT: usize = 4;
 
 pub(super) struct Layout {
     /// The character and how many of it; `None` for one line.
@@ -62,7 +64,7 @@ const INDENTED: [Dialect; 9] = [
 impl Layout {
     pub const COMPACT: Self = Self { indent: None, dialect: &ON_ONE_LINE[0] };
 
-    /// Those that can make a difference to this JSON.
+    /// The layouts that can make a difference to this JSON.
     pub fn all_for(tree: &Node) -> Vec<Self> {
         let has_empties = tree.has_empties();
         let differs =
@@ -70,8 +72,8 @@ impl Layout {
         let indents =
             (0..=WIDEST_INDENT).map(|width| (b' ', width)).chain([(b'\t', 1), (b'\t', 2)]);
         let indented = indents.flat_map(|indent| {
-            // A dialect comes from one library, which has a few usual widths.
-            let dialects = INDENTED.iter().filter(move |it| it.rarity == 0 || indent.1 <= 4);
+            let dialects =
+                INDENTED.iter().filter(move |it| it.rarity == 0 || indent.1 <= WIDEST_IN_DIALECT);
             dialects.filter(differs).map(move |dialect| Self { indent: Some(indent), dialect })
         });
         ON_ONE_LINE.iter().map(|dialect| Self { indent: None, dialect }).chain(indented).collect()
@@ -98,7 +100,7 @@ impl Layout {
         indent + self.dialect.name
     }
 
-    /// It stops once it is over [`MAX_BYTES`]: indenting deep JSON makes it a hundred times longer.
+    /// Printing stops past [`MAX_BYTES`]: indenting deep JSON makes it a hundred times longer.
     pub fn print(&self, tree: &Node) -> Vec<u8> {
         let mut out = Vec::new();
         self.write(tree, 0, &mut out);
@@ -111,13 +113,16 @@ impl Layout {
             Node::Container { is_array, members } => (*is_array, members),
         };
         let Dialect { comma, colon, empties, in_arrays, .. } = self.dialect;
-        let (gap, inner) = match (in_arrays.filter(|_| is_array), self.indent) {
-            (Some(gap), _) => (gap, depth),
-            (None, indent) => (if indent.is_some() { "\n" } else { "" }, depth + 1),
+        let (gap, inner) = match in_arrays {
+            Some(gap) if is_array => (*gap, depth),
+            _ if self.indent.is_some() => ("\n", depth + 1),
+            _ => ("", depth + 1),
         };
         let space = |out: &mut Vec<u8>, gap: &str, depth: usize| {
             out.extend_from_slice(gap.as_bytes());
-            if let (true, Some((byte, width))) = (gap.ends_with('\n'), self.indent) {
+            if gap.ends_with('\n')
+                && let Some((byte, width)) = self.indent
+            {
                 out.extend(repeat_n(byte, width * depth));
             }
         };
@@ -147,7 +152,7 @@ pub(super) enum Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    /// Of well-formed JSON, unless it is too deep.
+    /// The tree of well-formed JSON, unless it is too deep.
     pub fn parse(json: &'a [u8]) -> Option<Self> {
         Self::parse_at(json, 0)
     }
@@ -157,12 +162,14 @@ impl<'a> Node<'a> {
             return Some(Self::Scalar(json::first_value(json)));
         }
         let member = |(key, rest)| Some((key, Self::parse_at(rest, depth + 1)?));
-        let children = (depth < MAX_DEPTH).then(|| Children::of(json))?;
-        let members = children.map(member).collect::<Option<_>>()?;
+        if depth >= MAX_DEPTH {
+            return None;
+        }
+        let members = Children::of(json).map(member).collect::<Option<_>>()?;
         Some(Self::Container { is_array: json.starts_with(b"["), members })
     }
 
-    /// Whether that moved a key.
+    /// Sorts every object's keys, and says whether one moved.
     pub fn sort(&mut self) -> bool {
         let Self::Container { members, .. } = self else { return false };
         // Without the closing quote, which would sort "a" after "a b".

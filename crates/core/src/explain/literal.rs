@@ -7,7 +7,10 @@ use std::str::Chars;
 pub(super) fn bytes(text: &str) -> Option<Vec<u8>> {
     let mut rest = text.trim().strip_prefix('b')?.chars();
     let quote = rest.next().filter(|c| matches!(c, '\'' | '"'))?;
-    let inside = string(quote, &mut rest).filter(|_| rest.as_str().is_empty())?;
+    let inside = string(quote, &mut rest)?;
+    if !rest.as_str().is_empty() {
+        return None;
+    }
     inside.chars().map(|c| u8::try_from(c).ok()).collect()
 }
 

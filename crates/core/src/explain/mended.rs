@@ -24,7 +24,7 @@ pub(super) enum Stage {
 pub(super) struct Mended {
     pub accidents: Vec<Accident>,
     pub bytes: Vec<u8>,
-    /// Of the last accident.
+    /// The stage of the last accident.
     pub stage: Stage,
 }
 
@@ -34,7 +34,8 @@ pub(super) type Visit<'a, B> = dyn FnMut(Mended) -> ControlFlow<B> + 'a;
 pub(super) type Mendings = Vec<(Accident, Vec<u8>)>;
 
 pub(super) fn replaced(bytes: &[u8], from: &[u8], to: &[u8]) -> Vec<u8> {
-    let (mut result, mut done) = (Vec::with_capacity(bytes.len()), 0);
+    let mut result = Vec::with_capacity(bytes.len());
+    let mut done = 0;
     for at in memchr::memmem::find_iter(bytes, from) {
         result.extend_from_slice(&bytes[done..at]);
         result.extend_from_slice(to);

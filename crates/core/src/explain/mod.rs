@@ -38,9 +38,9 @@ use crate::{Error, Hasher, Sender, Verified, Verifier};
 pub struct Explanation {
     /// What verifying says; `None` if the delivery is valid.
     pub error: Option<Error>,
-    /// As given, or as detected.
+    /// The sender's name, as given or as detected.
     pub sender: Option<&'static str>,
-    /// The simplest first.
+    /// The causes, the simplest first.
     pub causes: Vec<Cause>,
     /// Present if the signature matches the request as it is, whatever the time.
     pub event: Option<Event>,
@@ -50,7 +50,7 @@ pub struct Explanation {
     pub steps: Option<Steps>,
     /// What was signed, where that is proven to differ from what was given.
     pub signed_body: Option<Vec<u8>>,
-    /// The same for the URL.
+    /// The URL that was signed, where that is proven to differ.
     pub signed_url: Option<String>,
 }
 
@@ -69,7 +69,7 @@ pub fn explain(case: &Case) -> Explanation {
     explain_with(&(), case)
 }
 
-/// The same, with repaired versions hashed by a `host` that never waits.
+/// Like [`explain`], with repaired versions hashed by the `host`.
 pub fn explain_with(host: &impl Hasher, case: &Case) -> Explanation {
     let Some(sender) =
         case.sender.clone().or_else(|| likeliest_senders(case).first().map(|&it| it.clone()))
@@ -93,7 +93,9 @@ pub fn explain_with(host: &impl Hasher, case: &Case) -> Explanation {
                 found.causes =
                     repair.accidents.iter().map(|accident| accident.cause(true)).collect();
                 found.time = repair.time;
-                (found.signed_body, found.signed_url, proven) = (repair.body, repair.url, true);
+                found.signed_body = repair.body;
+                found.signed_url = repair.url;
+                proven = true;
             }
             Err(tried) => found.causes = hints::about(&sender, case, found.error.as_ref(), tried),
         }

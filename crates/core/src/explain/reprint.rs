@@ -17,9 +17,10 @@ const RAREST_MIX: Rarity = RAREST - 1;
 
 pub(super) fn each_style<B>(body: &[u8], rarity: Rarity, visit: &mut Visit<B>) -> ControlFlow<B> {
     let is_json = json::starts_container(body) && json::is_well_formed(body);
-    let Some(mut tree) = is_json.then(|| Node::parse(body.trim_ascii())).flatten() else {
+    if !is_json {
         return Continue(());
-    };
+    }
+    let Some(mut tree) = Node::parse(body.trim_ascii()) else { return Continue(()) };
     let mut emit = |accidents, bytes| visit(Mended { accidents, bytes, stage: Stage::Printing });
     let all_escapes = Escapes::all_for(body);
     for escapes in all_escapes.iter().filter(|escapes| escapes.rarity() == rarity) {

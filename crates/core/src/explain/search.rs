@@ -37,14 +37,14 @@ pub(super) struct Tried {
 }
 
 /// Breaks with the repair, or with `None` when the effort is spent.
-type Step = ControlFlow<Option<Box<Repair>>>;
+type Progress = ControlFlow<Option<Box<Repair>>>;
 type OtherUrl = (Accident, String);
 
 struct Search<'a, H> {
     host: &'a H,
     case: &'a Case<'a>,
     setups: &'a [Setup],
-    /// By rarity.
+    /// The other URLs, by rarity.
     urls: Vec<Vec<OtherUrl>>,
     effort: usize,
     versions: usize,
@@ -57,7 +57,8 @@ pub(super) fn repair(
     case: &Case,
     rarest: Rarity,
 ) -> Result<Repair, Tried> {
-    let (urls, bodies) = (vec![Vec::new()], BTreeSet::new());
+    let urls = vec![Vec::new()];
+    let bodies = BTreeSet::new();
     let mut search = Search { host, case, setups, urls, effort: case.effort, versions: 0, bodies };
     match search.run(rarest) {
         Break(Some(repair)) => Ok(*repair),
@@ -66,7 +67,7 @@ pub(super) fn repair(
 }
 
 impl<H: Hasher> Search<'_, H> {
-    fn run(&mut self, rarest: Rarity) -> Step {
+    fn run(&mut self, rarest: Rarity) -> Progress {
         let given = self.case.delivery;
         let signs_url = self.setups.iter().any(|setup| setup.verifier.sender().signs_url());
         if self.setups.is_empty() {
@@ -95,8 +96,8 @@ impl<H: Hasher> Search<'_, H> {
         Continue(())
     }
 
-    /// With each setup and URL that together have this rarity.
-    fn attempt_all(&mut self, body: &Mended, rarity: Rarity) -> Step {
+    /// Tries a body with each setup and URL that together have this rarity.
+    fn attempt_all(&mut self, body: &Mended, rarity: Rarity) -> Progress {
         let setups = self.setups.iter().enumerate();
         for (index, setup) in setups.take_while(|(_, setup)| setup.rarity <= rarity) {
             let of_url = rarity - setup.rarity;
@@ -111,9 +112,9 @@ impl<H: Hasher> Search<'_, H> {
         Continue(())
     }
 
-    fn attempt(&mut self, index: usize, body: &Mended, url: Option<&OtherUrl>) -> Step {
-        let (Setup { verifier, accidents, .. }, Case { delivery: given, now, .. }) =
-            (&self.setups[index], self.case);
+    fn attempt(&mut self, index: usize, body: &Mended, url: Option<&OtherUrl>) -> Progress {
+        let Setup { verifier, accidents, .. } = &self.setups[index];
+        let Case { delivery: given, now, .. } = self.case;
         let other_url = url.map(|(_, url)| url.as_str());
         let delivery = Delivery { body: &body.bytes, url: other_url.or(given.url), ..*given };
         let is_slow = verifier.keys.iter().any(|key| key.key.algorithm.is_public_key());
@@ -135,7 +136,7 @@ impl<H: Hasher> Search<'_, H> {
         })))
     }
 
-    fn spend(&mut self, bytes: usize) -> Step {
+    fn spend(&mut self, bytes: usize) -> Progress {
         let Some(left) = self.effort.checked_sub(bytes) else { return Break(None) };
         self.effort = left;
         Continue(())

@@ -86,8 +86,10 @@ pub(super) fn all(sender: &Sender, case: &Case) -> Vec<Setup> {
         });
     let is_usable = setups.first().is_some_and(|setup| setup.rarity == 0);
     let mut seen = Vec::new();
-    for mut verifier in alone.filter(|_| !is_usable) {
-        keep_new_keys(&mut verifier, &case.delivery, &mut seen);
+    if !is_usable {
+        for mut verifier in alone {
+            keep_new_keys(&mut verifier, &case.delivery, &mut seen);
+        }
     }
     setups.retain_mut(|setup| keep_new_keys(&mut setup.verifier, &case.delivery, &mut seen));
     setups
@@ -107,7 +109,9 @@ fn keep_new_keys(verifier: &mut Verifier, delivery: &Delivery, seen: &mut Vec<Ch
         let check = (found, scheme.algorithm, key.key.bytes.clone(), scheme.signed.parts.clone());
         let is_tried = std::ptr::eq(scheme, present) || scheme.shares_place_with(present);
         let is_new = is_tried && !check.0.is_empty() && !seen[..known].contains(&check);
-        seen.extend(is_new.then_some(check));
+        if is_new {
+            seen.push(check);
+        }
         is_new
     });
     !keys.is_empty()

@@ -12,9 +12,9 @@ use crate::{
 pub struct Time {
     /// Unix milliseconds.
     pub timestamp: i64,
-    /// Negative in the future.
+    /// The age is negative in the future.
     pub age_seconds: i64,
-    /// Seconds, either way.
+    /// Seconds that the time may be off, either way.
     pub tolerance: Option<u64>,
     unit: Unit,
 }
@@ -27,7 +27,7 @@ impl Time {
         Some(Self::of(timestamp, tolerance, scheme.timestamp.as_ref()?.unit, case.now))
     }
 
-    /// Of those that a signature vouches for, the one that is off, if one is.
+    /// Of the times that a signature vouches for, the one that is off, if one is.
     pub(super) fn proven(verifier: &Verifier, proof: &Proof, now: i64) -> Option<Self> {
         let Times { signed, not_before, expires } = proof.times;
         let unit = proof.scheme.timestamp.as_ref().map_or(Unit::Rfc3339, |time| time.unit);
@@ -45,14 +45,15 @@ impl Time {
         Self { timestamp, age_seconds, tolerance, unit }
     }
 
-    /// Whether it is within the tolerance.
+    /// Whether the time is within the tolerance.
     pub fn is_fresh(&self) -> bool {
         self.tolerance.is_none_or(|tolerance| self.age_seconds.unsigned_abs() <= tolerance)
     }
 
     pub(super) fn accidents(self, now: i64) -> Vec<Accident> {
-        let Some(tolerance) = self.tolerance.filter(|_| !self.is_fresh()) else {
-            return Vec::new();
+        let tolerance = match self.tolerance {
+            Some(tolerance) if !self.is_fresh() => tolerance,
+            _ => return Vec::new(),
         };
         let meant = match self.unit {
             Unit::Seconds => Some((self.timestamp / 1000, "milliseconds", "seconds")),
@@ -61,7 +62,8 @@ impl Time {
             }
             _ => None,
         };
-        match meant.filter(|(time, ..)| time.abs_diff(now) < now.unsigned_abs() / 2) {
+        let is_of_our_age = |time: i64| time.abs_diff(now) < now.unsigned_abs() / 2;
+        match meant.filter(|(time, ..)| is_of_our_age(*time)) {
             Some((time, sent, wanted)) => {
                 let in_its_unit = Self::of(time, self.tolerance, Unit::Rfc3339, now);
                 [vec![Accident::TimeUnit { sent, wanted }], in_its_unit.accidents(now)].concat()

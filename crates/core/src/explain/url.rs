@@ -8,6 +8,8 @@ const RAREST_MIX: Rarity = 4;
 /// What proxies and gateways strip without saying so.
 const USUAL_PREFIXES: [&str; 8] =
     ["/api", "/v1", "/api/v1", "/api/webhooks", "/webhooks", "/hooks", "/prod", "/dev"];
+/// A proxy may have added this many segments to the start of a path.
+const MOST_ADDED_SEGMENTS: usize = 3;
 const ORIGINAL_TARGETS: [&str; 6] = [
     "x-original-uri",
     "x-original-url",
@@ -60,10 +62,11 @@ fn distinct(mut choices: Vec<Choice>) -> Vec<Choice> {
     let mut seen = Vec::new();
     choices.sort_by_key(|choice| choice.2);
     choices.retain(|(text, ..)| {
-        !seen.contains(text) && {
+        let is_new = !seen.contains(text);
+        if is_new {
             seen.push(text.clone());
-            true
         }
+        is_new
     });
     choices
 }
@@ -96,7 +99,8 @@ fn paths(path: &str, delivery: &Delivery) -> Vec<Choice> {
     let prefixed = |prefix: &str| format!("{}{path}", prefix.trim_end_matches('/'));
     let told = ["x-forwarded-prefix", "x-script-name"].map(|name| header(delivery, name));
     let originals = ORIGINAL_TARGETS.iter().filter_map(|name| header(delivery, name));
-    let shorter = path.match_indices('/').skip(1).take(3).map(|(at, _)| path[at..].into());
+    let shorter =
+        path.match_indices('/').skip(1).take(MOST_ADDED_SEGMENTS).map(|(at, _)| path[at..].into());
 
     let mut all = vec![(path.into(), "", 0)];
     all.extend(told.into_iter().flatten().map(|prefix| (prefixed(prefix), "path prefix", 1)));

@@ -12,8 +12,11 @@ use crate::{
 use flate2::read::GzDecoder;
 use std::io::Read;
 
+pub(super) const GZIP_START: &[u8] = b"\x1f\x8b";
+
 pub(super) fn undo(body: &[u8]) -> Mendings {
-    let (trimmed, text) = (body.trim_ascii(), str::from_utf8(body).ok());
+    let trimmed = body.trim_ascii();
+    let text = str::from_utf8(body).ok();
     [
         (Accident::Bom { signed: false }, body.strip_prefix(BOM).map(Vec::from)),
         (Accident::Base64, text.and_then(|text| secret::base64(text).ok())),
@@ -23,7 +26,7 @@ pub(super) fn undo(body: &[u8]) -> Mendings {
         (Accident::Printed("what Python's str() makes of bytes"), text.and_then(literal::bytes)),
         (
             Accident::Printed("the parsed JSON, as Python's str() or another language prints it"),
-            text.filter(|_| !json::is_well_formed(body)).and_then(literal::as_json),
+            if json::is_well_formed(body) { None } else { text.and_then(literal::as_json) },
         ),
     ]
     .into_iter()
@@ -33,15 +36,20 @@ pub(super) fn undo(body: &[u8]) -> Mendings {
 
 fn unpacked(body: &[u8]) -> Option<Vec<u8>> {
     // A decoder takes tens of kilobytes to set up.
-    let packed = body.starts_with(b"\x1f\x8b").then_some(body)?;
+    if !body.starts_with(GZIP_START) {
+        return None;
+    }
     let mut unpacked = Vec::new();
-    let read = GzDecoder::new(packed).take(MAX_BYTES as u64 + 1).read_to_end(&mut unpacked);
+    let read = GzDecoder::new(body).take(MAX_BYTES as u64 + 1).read_to_end(&mut unpacked);
     read.is_ok_and(|bytes| bytes <= MAX_BYTES).then_some(unpacked)
 }
 
 fn unquoted(json: &[u8]) -> Option<Vec<u8>> {
-    let string = (json.starts_with(b"\"") && json::first_value(json) == json).then_some(json)?;
-    json::scalar(string).map(|text| text.as_bytes().into())
+    let is_one_string = json.starts_with(b"\"") && json::first_value(json) == json;
+    if !is_one_string {
+        return None;
+    }
+    json::scalar(json).map(|text| text.as_bytes().into())
 }
 
 /// `JSON.stringify` makes `{"type":"Buffer","data":[…]}` of a `Buffer`, and `{"0":…}` of a

@@ -12,7 +12,7 @@ use crate::{Delivery, Error, Verifier, limits, url::Url};
 const SECOND: i64 = 1000;
 /// After this a key is fetched again, so that one that was withdrawn stops working.
 const FRESH: i64 = 3600 * SECOND;
-/// While that fails, it is tried this often, and the old key is used for this long.
+/// While fetching fails, it is tried this often, and the old key stays usable for a day.
 const REFRESH_GAP: i64 = 60 * SECOND;
 const USABLE: i64 = 24 * FRESH;
 /// Fetches for unknown keys: this many at once, and then one in each gap.
@@ -56,7 +56,7 @@ const ENTRIES: usize = 256;
 /// ```
 pub struct Keyring {
     api_key: Option<String>,
-    /// With the time until which it is used.
+    /// An OAuth token, with the time until which it is used.
     token: Option<(String, i64)>,
     entries: Vec<Entry>,
     /// When the ration will be whole again.
@@ -79,7 +79,7 @@ pub enum KeyStep {
 struct Entry {
     name: String,
     keys: Vec<Published>,
-    /// Its address is fixed, or has given a key. It has a ration of its own: one fetch in each gap.
+    /// The address is fixed, or has given a key. Such an entry may be fetched once in each gap.
     is_real: bool,
     fetched_at: i64,
     used_at: i64,
@@ -92,7 +92,7 @@ struct Entry {
 
 #[derive(Clone, Copy)]
 struct Pending {
-    /// Its caller may be cancelled, and never report.
+    /// A fetch is given up at this time, since its caller may be cancelled and never report.
     until: i64,
     is_for_token: bool,
 }
@@ -105,12 +105,12 @@ impl Keyring {
         Self { api_key, token: None, entries: Vec::new(), rationed_until: i64::MIN, fetches: 0 }
     }
 
-    /// Whether it was given none, or one of another form.
+    /// Whether the API key is missing, or has another form.
     pub fn lacks_api_key(&self) -> bool {
         self.api_key.is_none()
     }
 
-    /// How many have ended. Read it once for each delivery, before its first step.
+    /// How many fetches have ended. Read it once for each delivery, before its first step.
     pub fn fetches(&self) -> u64 {
         self.fetches
     }
@@ -177,7 +177,8 @@ impl Keyring {
         entry.failure = match outcome {
             Ok((200, body)) if is_for_token => match reply::token(&body) {
                 Some((token, seconds)) => {
-                    return self.token = Some((token, now + seconds * SECOND));
+                    self.token = Some((token, now + seconds * SECOND));
+                    return;
                 }
                 None => Some("gave no access token".into()),
             },
@@ -187,7 +188,9 @@ impl Keyring {
                 let failure = keys.is_empty().then(|| "gave no key that can be used".into());
                 // A page that says "down for maintenance" does not withdraw a key.
                 if failure.is_none() || source.retired.iter().any(|at| at.text(&body).is_some()) {
-                    (entry.keys, entry.fetched_at, entry.is_real) = (keys, now, true);
+                    entry.keys = keys;
+                    entry.fetched_at = now;
+                    entry.is_real = true;
                 }
                 failure
             }
@@ -202,7 +205,8 @@ impl Keyring {
             Err(problem) => Some(format!("could not be read: {problem}")),
         };
         self.fetches += 1;
-        (entry.fetch, entry.tried_at) = (self.fetches, now);
+        entry.fetch = self.fetches;
+        entry.tried_at = now;
     }
 
     fn start(&mut self, source: &KeySource, wanted: &Wanted, now: i64) -> KeyRequest {
@@ -236,7 +240,8 @@ impl Entry {
     fn key(&mut self, wanted: &Wanted, now: i64) -> Option<String> {
         self.used_at = now;
         let key = self.keys.iter().find(|key| key.id.is_none() || key.id == wanted.id);
-        key.filter(|_| now < self.fetched_at + USABLE).map(|key| key.text.clone())
+        let is_usable = now < self.fetched_at + USABLE;
+        if is_usable { key.map(|key| key.text.clone()) } else { None }
     }
 
     fn unavailable(&self) -> Error {

@@ -9,6 +9,9 @@ use crate::{
 use serde_json::Value;
 
 const URL_BYTES: usize = 256;
+const MOST_WILDCARDS: usize = 2;
+/// The slashes of `https://`.
+const SLASHES_BEFORE_HOST: usize = 2;
 
 /// A place that holds a URL, and the patterns of which it must fit one.
 #[derive(Debug, Clone)]
@@ -49,7 +52,7 @@ impl AllowedUrl {
 pub(crate) fn https(text: &str) -> fields::Result<String> {
     let (host, _) = text.trim().strip_prefix("https://").and_then(|it| it.split_once('/')).unzip();
     match host {
-        Some(host) if !host.ends_with('*') && text.matches('*').count() <= 2 => {
+        Some(host) if !host.ends_with('*') && text.matches('*').count() <= MOST_WILDCARDS => {
             Ok(text.trim().into())
         }
         _ => {
@@ -65,7 +68,8 @@ pub(crate) fn is_word(byte: u8) -> bool {
 /// `*` is letters, digits, `-` and `_`, and in the path also `/`. `slashes` have been passed.
 fn fits(pattern: &str, text: &str, slashes: usize) -> bool {
     if let Some(rest) = pattern.strip_prefix('*') {
-        let is_wild = |byte: &u8| is_word(*byte) || (*byte == b'/' && slashes > 2);
+        let is_wild =
+            |byte: &u8| is_word(*byte) || (*byte == b'/' && slashes > SLASHES_BEFORE_HOST);
         let most = text.bytes().take_while(is_wild).count();
         return (1..=most).any(|length| fits(rest, &text[length..], slashes));
     }

@@ -3,6 +3,8 @@
 use super::source::KeySource;
 use crate::{json::Pointer, limits};
 
+const LEAST_TOKEN_SECONDS: i64 = 60;
+
 /// A key, in a form that serves as a secret.
 pub(super) struct Published {
     /// `None` where the reply holds just the one that was asked for.
@@ -20,7 +22,7 @@ pub(super) fn keys(source: &KeySource, reply: &[u8]) -> Vec<Published> {
         let key = at.text(reply).map(String::from).or_else(|| at.raw(reply).map(text));
         return Vec::from_iter(key.map(only));
     }
-    // Not a page that merely quotes one.
+    // The reply must be PEM, and not a page that merely quotes some.
     if reply.trim_ascii_start().starts_with(b"-----BEGIN ") {
         let first = text(reply).split("-----END ").next().map(|first| format!("{first}-----END "));
         return Vec::from_iter(first.map(only));
@@ -30,12 +32,12 @@ pub(super) fn keys(source: &KeySource, reply: &[u8]) -> Vec<Published> {
     listed.filter_map(named).collect()
 }
 
-/// An OAuth token, and the seconds for which to use it.
+/// An OAuth token, and the seconds for which to use it: half of its life.
 pub(super) fn token(reply: &[u8]) -> Option<(String, i64)> {
     let token = field("access_token").text(reply)?;
     let life = field("expires_in").text(reply).and_then(|it| it.parse::<u32>().ok()).unwrap_or(0);
     let is_one_word = token.bytes().all(|byte| byte.is_ascii_graphic());
-    is_one_word.then(|| (token.into(), i64::from(life / 2).max(60)))
+    is_one_word.then(|| (token.into(), i64::from(life / 2).max(LEAST_TOKEN_SECONDS)))
 }
 
 fn field(name: &str) -> Pointer {

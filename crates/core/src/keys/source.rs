@@ -15,6 +15,7 @@ use serde_json::Value;
 use std::fmt;
 
 pub(crate) const KEYS: [&str; 6] = ["url", "id", "body", "oauth", "at", "retired"];
+const LONGEST_ID: usize = 128;
 
 #[derive(Debug, Clone)]
 pub(crate) struct KeySource {
@@ -58,7 +59,7 @@ pub struct KeyRequest {
     pub name: String,
     /// Always one that the sender's description allows.
     pub url: String,
-    /// These and the body may hold the API key, so never log them.
+    /// The headers and the body may hold the API key, so never log them.
     pub headers: Vec<(String, String)>,
     /// JSON or a form, as `headers` say.
     pub body: Option<String>,
@@ -113,8 +114,9 @@ impl KeySource {
         endpoint_id: Option<&str>,
     ) -> Result<Wanted, Error> {
         let id = self.id.as_ref().map(|place| place.require(delivery)).transpose()?;
-        let is_word =
-            |text: &&str| (1..=128).contains(&text.len()) && text.bytes().all(pattern::is_word);
+        let is_word = |text: &&str| {
+            (1..=LONGEST_ID).contains(&text.len()) && text.bytes().all(pattern::is_word)
+        };
         let url = match &self.url {
             Address::InRequest(url) => url.read(delivery)?,
             Address::Fixed(url) if url.contains("{endpoint_id}") => {
@@ -143,7 +145,8 @@ impl KeySource {
         token: Option<&str>,
     ) -> KeyRequest {
         let header = |name: &str, value: &str| (name.to_owned(), value.to_owned());
-        let (name, id) = (wanted.name.clone(), wanted.id.as_deref().unwrap_or(""));
+        let name = wanted.name.clone();
+        let id = wanted.id.as_deref().unwrap_or("");
         if let (Some((url, scope)), None) = (&self.oauth, token) {
             let headers = vec![
                 header(

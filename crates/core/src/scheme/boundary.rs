@@ -3,6 +3,9 @@
 use super::part::Part;
 use crate::{Error, crypto::hash::Message, json};
 
+/// A field's name and its value take a line each.
+const LINES_OF_FIELD: usize = 2;
+
 /// `pieces` are the bytes of `parts`. `time` is the part that is the timestamp, if any.
 pub(super) fn check(parts: &[Part], pieces: &Message, time: Option<usize>) -> Result<(), Error> {
     let is_in_lines = parts.iter().any(|part| matches!(part, Part::Lines(_)));
@@ -12,7 +15,9 @@ pub(super) fn check(parts: &[Part], pieces: &Message, time: Option<usize>) -> Re
             Part::Body if body_was_cut(&parts[..index], &pieces[..index], time, piece) => {
                 return Err(Error::malformed("the body", "was cut from what is signed before it"));
             }
-            Part::Lines(_) if piece.iter().filter(|&&byte| byte == b'\n').count() > 2 => {
+            Part::Lines(_)
+                if piece.iter().filter(|&&byte| byte == b'\n').count() > LINES_OF_FIELD =>
+            {
                 return Err(extra_line());
             }
             // If two values could hold line breaks, the lines of one could pass for the other.
@@ -48,12 +53,18 @@ fn body_was_cut(parts: &[Part], before: &Message, time: Option<usize>, body: &[u
     if before.iter().any(|piece| holds(piece, b'{') && holds(piece, b'"')) {
         return true;
     }
-    let Some(last) = before.last().filter(|_| touches_body(parts)) else { return false };
+    let last = match before.last() {
+        Some(last) if touches_body(parts) => last,
+        _ => return false,
+    };
     // What is left of a time still reads as one only if it has lost nothing but digits.
     let is_time = time.is_some_and(|time| time + 1 == parts.len());
-    let could_move = |byte: &&u8| match is_time {
-        true => byte.is_ascii_digit(),
-        false => byte.is_ascii_graphic() && !b"{[".contains(byte),
+    let could_move = |byte: &&u8| {
+        if is_time {
+            byte.is_ascii_digit()
+        } else {
+            byte.is_ascii_graphic() && !b"{[".contains(byte)
+        }
     };
     let stray = body.iter().take_while(could_move).count();
     let is_json_after_stray =

@@ -4,7 +4,6 @@
 use super::{
     Format, Scheme,
     encoding::Encoding,
-    filter::Filter,
     labels::{Dedupe, Labels},
     part::{Listed, Part},
     place::{Place, Token},
@@ -12,6 +11,7 @@ use super::{
     secret::KeyRule,
     template::{Names, Template},
     timestamp::{Timestamp, Unit},
+    transform::Transform,
 };
 use crate::{
     crypto::{algorithm::Algorithm, ecdsa::Curve, hash::Hash},
@@ -66,7 +66,8 @@ pub(crate) fn scheme(fields: Fields) -> fields::Result<Scheme> {
     let algorithm = fields.choice("algorithm", &Algorithm::NAMED)?;
     let algorithm = algorithm.unwrap_or(Algorithm::Hmac(Hash::Sha256));
     let timestamp = fields.nested("timestamp", |value| Timestamp::describe(value, token))?;
-    let (labels, time) = (Labels::describe(fields, token)?, timestamp.as_ref().map(|it| &it.place));
+    let labels = Labels::describe(fields, token)?;
+    let time = timestamp.as_ref().map(|it| &it.place);
     let names = Names {
         places: [
             ("id", labels.id.as_ref()),
@@ -77,7 +78,7 @@ pub(crate) fn scheme(fields: Fields) -> fields::Result<Scheme> {
         listed: fields.nested("listed", |value| listed(value, token, time))?,
     };
     let template = || match fields.text("signed")? {
-        Some(text) => Template::parse(text, &names).map_err(|mistake| mistake.within("signed")),
+        Some(text) => Template::parse(text, &names).map_err(|error| error.within("signed")),
         None => Err(needed("signed", "\"{body}\" or \"{timestamp}.{body}\"")),
     };
     let jws = |payload| {
@@ -90,12 +91,17 @@ pub(crate) fn scheme(fields: Fields) -> fields::Result<Scheme> {
         (FormatName::Plain, None) => return Err(needed("encoding", "\"hex\" or \"base64\"")),
         (FormatName::Jwt, _) => jws(Part::Value(place.jws_payload())),
         (FormatName::DetachedJws, _) => {
-            jws(Part::Filtered(template()?.parts, vec![Filter::Encode(Encoding::Base64Url)]))
+            jws(Part::Filtered(template()?.parts, vec![Transform::Encode(Encoding::Base64Url)]))
         }
         (FormatName::HttpSignature, _) => (Encoding::Base64, Template::default()),
     };
     let require = fields.list("require", |value| Requirement::describe(value, token, &names))?;
     let usual_key = if algorithm.is_public_key() { KeyRule::Pem } else { KeyRule::Text };
+    let is_body_the_token = named == FormatName::Jwt && place == Place::Text;
+    let body_signed = named == FormatName::HttpSignature
+        || is_body_the_token
+        || signed.signs_body()
+        || require.iter().any(Requirement::covers_body);
     let mut scheme = Scheme {
         signature: token.map_or_else(|| place.clone(), Place::jws_signature),
         separator,
@@ -104,10 +110,7 @@ pub(crate) fn scheme(fields: Fields) -> fields::Result<Scheme> {
         key: fields.choice("key", &KeyRule::NAMED)?.unwrap_or(usual_key),
         chain: fields.list("chain", |id| Ok(id.as_str().unwrap_or("").trim().into()))?,
         each: fields.nested("each", Pointer::describe)?,
-        body_signed: named == FormatName::HttpSignature
-            || (named == FormatName::Jwt && place == Place::Text)
-            || signed.signs_body()
-            || require.iter().any(Requirement::covers_body),
+        body_signed,
         id_signed: false,
         format: match named {
             FormatName::Plain => Format::Plain,
@@ -137,8 +140,13 @@ fn listed(value: &Value, token: Token, time: Option<&Place>) -> fields::Result<L
 
 fn check(scheme: &Scheme, body_signed: bool) -> fields::Result<()> {
     let Scheme { signature, algorithm, key: rule, labels, .. } = scheme;
-    let (token, public_key) = (*algorithm == Algorithm::Token, algorithm.is_public_key());
+    let token = *algorithm == Algorithm::Token;
+    let public_key = algorithm.is_public_key();
     let is_unsigned = |place: &Place| !scheme.signs(place);
+    let has_signing_keys = *rule != KeyRule::Text
+        || labels.dedupe != Dedupe::Id
+        || !matches!(scheme.format, Format::Plain);
+    let is_jws_with_pem = *rule == KeyRule::Pem && scheme.token().is_some();
     let (key, problem) = if !scheme.body_signed && body_signed {
         (
             "signed",
@@ -160,13 +168,9 @@ fn check(scheme: &Scheme, body_signed: bool) -> fields::Result<()> {
         ("key", "must be \"pem\", \"hex\", \"base64\" or \"whpk\" for a public key")
     } else if !public_key && matches!(rule, KeyRule::Whpk | KeyRule::Pem) {
         ("key", "is a public key, which anyone could sign with; set a public-key `algorithm`")
-    } else if !scheme.chain.is_empty() && (*rule != KeyRule::Pem || scheme.token().is_none()) {
+    } else if !scheme.chain.is_empty() && !is_jws_with_pem {
         ("chain", "needs a JWS `format`, and a public key in PEM")
-    } else if token
-        && (*rule != KeyRule::Text
-            || labels.dedupe != Dedupe::Id
-            || !matches!(scheme.format, Format::Plain))
-    {
+    } else if token && has_signing_keys {
         ("algorithm", "\"token\" signs nothing; remove `key`, `format` and `dedupe`")
     } else {
         return Ok(());
@@ -178,7 +182,7 @@ fn check(scheme: &Scheme, body_signed: bool) -> fields::Result<()> {
 pub(crate) fn missing_feature(scheme: &Scheme) -> Option<&'static str> {
     let algorithm = scheme.algorithm;
     let is_checksum = |part: &Part| {
-        part.leaves(|filter| !matches!(filter, Filter::Md5 | Filter::Crc32))
+        part.leaves(|filter| !matches!(filter, Transform::Md5 | Transform::Crc32))
             .iter()
             .any(|leaf| matches!(leaf, Part::Filtered(..)))
     };

@@ -4,9 +4,12 @@ use crate::{Delivery, Error, json, limits};
 use memchr::memmem;
 use std::{borrow::Cow, collections::BinaryHeap, ops::Range};
 
+const HEAD_END: &[u8] = b"\r\n\r\n";
+
 type Field<'a> = (Cow<'a, str>, Cow<'a, str>);
 
-/// The description says which. `Content-Type` is not signed, and one body can be read both ways.
+/// The description says which kind a form is. `Content-Type` is not signed, and one body can be
+/// read both ways.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
     Encoded,
@@ -20,14 +23,16 @@ pub(crate) fn in_encoded<'a>(encoded: &'a [u8], name: &str) -> Vec<Cow<'a, str>>
     named.map(|(_, value)| value).take(2).collect()
 }
 
-/// The same in a body.
+/// Like [`in_encoded`], in a body.
 pub(crate) fn in_body<'a>(delivery: &Delivery<'a>, name: &str, kind: Kind) -> Vec<Cow<'a, str>> {
     // Text inside a JSON string could pass for a field.
     if json::starts_container(delivery.body) {
         return Vec::new();
     }
-    let declared =
-        delivery.header_values("content-type").next().filter(|_| kind == Kind::Multipart);
+    let declared = match kind {
+        Kind::Multipart => delivery.header_values("content-type").next(),
+        Kind::Encoded => None,
+    };
     let Some(parts) = declared.and_then(|declared| parts(declared, delivery.body, name)) else {
         return in_encoded(delivery.body, name);
     };
@@ -44,12 +49,13 @@ fn parts(kind: &str, body: &[u8], name: &str) -> Option<Vec<Range<usize>>> {
     let boundary = kind.split_once("boundary=")?.1.split(';').next()?.trim_matches('"');
     let boundary = format!("\r\n--{boundary}");
     let labels = [format!(" name=\"{name}\""), format!(" name={name}\r")];
-    let (mut values, mut start) = (Vec::new(), 0);
+    let mut values = Vec::new();
+    let mut start = 0;
     while let Some(length) = memmem::find(&body[start..], boundary.as_bytes())
         && values.len() < 2
     {
         let part = &body[start..start + length];
-        if let Some(head) = memmem::find(part, b"\r\n\r\n").map(|at| at + 4)
+        if let Some(head) = memmem::find(part, HEAD_END).map(|at| at + HEAD_END.len())
             && labels.iter().any(|label| memmem::find(&part[..head], label.as_bytes()).is_some())
         {
             values.push(start + head..start + length);
@@ -82,9 +88,8 @@ pub(crate) fn with_field(encoded: &[u8], name: &str, value: &str) -> String {
 
 /// Each distinct field once, by name and then by value.
 pub(crate) fn sorted(encoded: &[u8]) -> Result<Vec<Field<'_>>, Error> {
-    if encoded.len() > limits::FORM_BYTES
-        || memchr::memchr_iter(b'&', encoded).count() >= limits::FORM_FIELDS
-    {
+    let has_too_many = || memchr::memchr_iter(b'&', encoded).count() >= limits::FORM_FIELDS;
+    if encoded.len() > limits::FORM_BYTES || has_too_many() {
         return Err(Error::malformed("the form", "is over 256 KiB or 2,000 fields"));
     }
     let fields: Vec<_> = form_urlencoded::parse(encoded).collect();

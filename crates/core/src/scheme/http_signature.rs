@@ -27,7 +27,8 @@ pub(super) fn bases(delivery: &Delivery) -> Result<Vec<Vec<u8>>, Error> {
     if inputs.len() > limits::PUBLIC_KEY_SIGNATURES {
         return Err(wrong_input("has over 4 signatures"));
     }
-    let (mut bases, mut refusal) = (Vec::new(), None);
+    let mut bases = Vec::new();
+    let mut refusal = None;
     let has_digest = delivery.header_values(DIGEST).next().is_some();
     for entry in inputs.values() {
         match base(entry, delivery) {
@@ -42,7 +43,7 @@ pub(super) fn bases(delivery: &Delivery) -> Result<Vec<Vec<u8>>, Error> {
     }
 }
 
-/// From the last line of a base.
+/// The times in the last line of a base.
 pub(super) fn times(base: &Message) -> Times {
     let base = base.concat();
     let line = str::from_utf8(&base).ok().and_then(|base| base.rsplit('\n').next());
@@ -68,7 +69,8 @@ pub(crate) fn unsigned_headers(delivery: &Delivery, now: i64) -> [(&'static str,
 fn base(entry: &ListEntry, delivery: &Delivery) -> Result<String, Error> {
     let ListEntry::InnerList(input) = entry else { return Err(wrong_input("must hold lists")) };
     let covers_body = input.items.iter().any(|item| name_of(item) == DIGEST);
-    if time(input, "created").is_none() || !(covers_body || delivery.body.is_empty()) {
+    let leaves_body_out = !covers_body && !delivery.body.is_empty();
+    if time(input, "created").is_none() || leaves_body_out {
         return Err(wrong_input("must have `created`, and with a body must list content-digest"));
     }
     let mut base = String::new();
@@ -118,8 +120,8 @@ fn digest_matches(delivery: &Delivery) -> Result<bool, Error> {
 }
 
 fn header(delivery: &Delivery, name: &str) -> Result<String, Error> {
-    let (place, value) =
-        (format!("the {name} header"), Vec::from_iter(delivery.header_values(name)));
+    let place = format!("the {name} header");
+    let value = Vec::from_iter(delivery.header_values(name));
     match value.join(", ") {
         value if value.is_empty() => Err(Error::MissingHeader { place }),
         value if value.len() > limits::HEADER_BYTES || value.contains('\n') => {

@@ -39,7 +39,7 @@ pub(crate) struct Labels {
     pub kind: Vec<Place>,
     /// Where `kind` finds nothing, the first of these that is there.
     kind_else: Vec<Place>,
-    /// These come before both.
+    /// Types by condition, which come before `kind` and `kind_else`.
     kind_when: Vec<(Condition, String)>,
     pub dedupe: Dedupe,
     /// The part of the body that a retry repeats, if not all of it.

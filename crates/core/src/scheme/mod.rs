@@ -4,7 +4,6 @@ pub mod boundary;
 pub mod condition;
 pub mod describe;
 pub mod encoding;
-mod filter;
 pub mod form;
 #[cfg(feature = "http-signatures")]
 pub mod http_signature;
@@ -16,6 +15,7 @@ pub mod secret;
 pub mod step;
 pub mod template;
 pub mod timestamp;
+mod transform;
 pub mod unsent;
 
 use crate::{
@@ -141,7 +141,8 @@ impl Scheme {
 
     /// Whether both schemes put their signatures in the same header, or both in the body.
     pub fn shares_place_with(&self, other: &Self) -> bool {
-        let (own, others) = (&self.signature, &other.signature);
+        let own = &self.signature;
+        let others = &other.signature;
         own.root() == others.root()
             || (own.is_in_body() && others.is_in_body())
             || own.header_names().iter().any(|name| others.header_names().contains(name))
@@ -295,7 +296,9 @@ impl Scheme {
 
     /// How a signature looks, for messages.
     pub fn form(&self) -> String {
-        let (prefix, algorithm, place) = (self.prefix(), self.algorithm.name(), &self.signature);
+        let prefix = self.prefix();
+        let algorithm = self.algorithm.name();
+        let place = &self.signature;
         match (&self.format, self.algorithm) {
             (_, Algorithm::Token) => format!("{prefix}<the secret itself> in {place}"),
             (Format::Jws(_), _) => format!("{prefix}<a JWS signed with {algorithm}> in {place}"),

@@ -1,6 +1,6 @@
 //! One piece of what a scheme signs, and its bytes in a request.
 
-use super::{filter::Filter, form, place::Place};
+use super::{form, place::Place, transform::Transform};
 use crate::{
     Delivery, Error,
     crypto::hash::{Content, Hash},
@@ -30,7 +30,7 @@ pub(crate) enum Part {
     /// of the URL.
     Fields(Option<String>),
     Listed(Listed),
-    Filtered(Vec<Part>, Vec<Filter>),
+    Filtered(Vec<Part>, Vec<Transform>),
 }
 
 /// Headers whose names the request itself lists.
@@ -53,7 +53,7 @@ pub(crate) struct Given<'a, 'd> {
 
 impl Part {
     /// This part, and those that it is made from by filters that `keep`.
-    pub fn leaves(&self, keep: fn(Filter) -> bool) -> Vec<&Self> {
+    pub fn leaves(&self, keep: fn(Transform) -> bool) -> Vec<&Self> {
         match self {
             Self::Filtered(parts, filters) if filters.iter().copied().all(keep) => {
                 parts.iter().flat_map(|part| part.leaves(keep)).collect()
@@ -79,9 +79,10 @@ impl Part {
             },
             Self::Method => delivery.method.to_ascii_uppercase().into(),
             Self::Url | Self::AnyUrl => url()?.into(),
-            Self::Path => {
-                Some(Url::split(url()?).path).filter(|it| !it.is_empty()).unwrap_or("/").into()
-            }
+            Self::Path => match Url::split(url()?).path {
+                "" => "/".into(),
+                path => path.into(),
+            },
             Self::Query => Url::split(url()?).query.unwrap_or("").into(),
             Self::EndpointId => needed("endpoint_id", endpoint_id)?.into(),
             Self::Listed(listed) => listed.text(delivery)?.into(),
@@ -123,15 +124,15 @@ pub(super) fn needed<'a>(key: &str, value: Option<&'a str>) -> Result<&'a str, C
 
 fn filtered<'a>(
     parts: &'a [Part],
-    filters: &[Filter],
+    filters: &[Transform],
     given: Given<'a, '_>,
 ) -> Result<Option<Cow<'a, [u8]>>, Error> {
     let pieces: Result<Option<Content>, _> = parts.iter().map(|part| part.bytes(given)).collect();
     let Some(mut pieces) = pieces? else { return Ok(None) };
     for filter in filters {
         match filter {
-            Filter::OrEmpty if pieces.iter().all(|piece| piece.is_empty()) => break,
-            Filter::OrEmpty => {}
+            Transform::OrEmpty if pieces.iter().all(|piece| piece.is_empty()) => break,
+            Transform::OrEmpty => {}
             _ => pieces = vec![filter.apply(&pieces)?.into()],
         }
     }

@@ -15,9 +15,9 @@ use serde_json::Value;
 #[derive(Debug, Clone)]
 pub(crate) struct Requirement {
     pub place: Place,
-    /// Any of these. Signing writes the first.
+    /// The value may equal any of these. Signing writes the first.
     pub equals: Vec<Template>,
-    /// The first, as the description has it.
+    /// The first of `equals`, as the description has it.
     pub spelled: Value,
 }
 
@@ -37,7 +37,9 @@ impl Requirement {
     /// An absent value counts as empty.
     pub fn is_met(&self, unit: &Delivery, endpoint_id: Option<&str>) -> Result<bool, Error> {
         let mut found = self.place.read_all(unit);
-        found.resize(found.len().max(1), String::new());
+        if found.is_empty() {
+            found.push(String::new());
+        }
         for template in &self.equals {
             let mut wanted = template.fill(unit, endpoint_id)?.into_iter().map(|it| it.concat());
             if wanted.any(|wanted| found.iter().any(|found| found.as_bytes() == wanted)) {

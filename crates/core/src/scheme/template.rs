@@ -1,11 +1,10 @@
 //! What a scheme signs: a template such as `{id}.{timestamp}.{body}`, and filling it in.
 
 use super::{
-    boundary,
-    filter::Filter,
-    form,
+    boundary, form,
     part::{Given, Listed, Part},
     place::Place,
+    transform::Transform,
 };
 use crate::{
     Delivery, Error,
@@ -42,26 +41,29 @@ impl Template {
                     return Err(ConfigError::new("", "may have 100 placeholders"));
                 }
                 Some((name, literal)) => {
-                    template.time =
-                        template.time.or((name == "timestamp").then_some(template.parts.len()));
+                    if name == "timestamp" && template.time.is_none() {
+                        template.time = Some(template.parts.len());
+                    }
                     template.parts.push(filtered(name, names)?);
                     literal
                 }
                 None => return Err(ConfigError::new("", "has a { with no }")),
             };
-            template.parts.extend((!literal.is_empty()).then(|| Part::Literal(literal.into())));
+            if !literal.is_empty() {
+                template.parts.push(Part::Literal(literal.into()));
+            }
         }
         Ok(template)
     }
 
-    /// Every part that goes into it, whatever becomes of that.
+    /// Every part that goes into the template, whatever its filters do to it.
     pub fn inputs(&self) -> impl Iterator<Item = &Part> {
         self.parts.iter().flat_map(|part| part.leaves(|_| true))
     }
 
-    /// The parts that cannot be changed without changing it.
+    /// The parts that cannot be changed without changing what is signed.
     fn bound(&self) -> impl Iterator<Item = &Part> {
-        self.parts.iter().flat_map(|part| part.leaves(Filter::is_binding))
+        self.parts.iter().flat_map(|part| part.leaves(Transform::is_binding))
     }
 
     pub fn signs_body(&self) -> bool {
@@ -74,7 +76,7 @@ impl Template {
         self.inputs().any(is_url)
     }
 
-    /// Whether it names this place, or one that holds it.
+    /// Whether the template names this place, or one that holds it.
     pub fn signs(&self, place: &Place) -> bool {
         self.bound().any(|part| match (part, place.root()) {
             (Part::Value(signed), _) => place.is_within(signed),
@@ -113,10 +115,10 @@ impl Template {
 
 fn filtered(text: &str, names: &Names) -> fields::Result<Part> {
     let Some((name, filters)) = text.split_once('|') else { return placeholder(text, names) };
-    let filter = |name: &str| match Filter::NAMED.iter().find(|(known, _)| *known == name) {
+    let filter = |name: &str| match Transform::NAMED.iter().find(|(known, _)| *known == name) {
         Some(&(_, filter)) => Ok(filter),
         None => {
-            let known = Filter::NAMED.map(|(name, _)| name).join(", ");
+            let known = Transform::NAMED.map(|(name, _)| name).join(", ");
             Err(ConfigError::new("", format!("has no filter |{name}; use {known}")))
         }
     };

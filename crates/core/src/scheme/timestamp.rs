@@ -11,18 +11,18 @@ use serde_json::Value;
 pub(crate) enum Unit {
     Seconds,
     Milliseconds,
-    /// Told apart by size.
+    /// Seconds or milliseconds, told apart by size.
     Either,
     Rfc3339,
-    /// The same, or without a zone and then in UTC.
+    /// RFC 3339, or without a zone and then in UTC.
     Iso8601,
     HttpDate,
 }
 
-/// One sender uses them, and their code is large.
+/// Only one sender uses HTTP dates, and their code is large.
 const HTTP_DATES: bool = cfg!(feature = "http-signatures");
 
-/// In the year 5138 as seconds, and in 1973 as milliseconds.
+/// This number is in the year 5138 as seconds, and in 1973 as milliseconds.
 const TOO_MANY_SECONDS: i64 = 100_000_000_000;
 
 #[derive(Debug, Clone)]
@@ -64,8 +64,11 @@ impl Timestamp {
 
     #[inline]
     pub fn read(&self, text: &str) -> Option<i64> {
-        let digits =
-            || text.parse::<i64>().ok().filter(|_| text.bytes().all(|b| b.is_ascii_digit()));
+        let digits = || {
+            // `parse` alone would take a sign.
+            let is_digits = text.bytes().all(|byte| byte.is_ascii_digit());
+            if is_digits { text.parse::<i64>().ok() } else { None }
+        };
         let either = |time: i64| if time < TOO_MANY_SECONDS { time * 1000 } else { time };
         match self.unit {
             Unit::Seconds => digits().map(|seconds| seconds.saturating_mul(1000)),
@@ -73,7 +76,8 @@ impl Timestamp {
             Unit::Either => digits().map(either),
             Unit::Rfc3339 => parse_rfc3339(text),
             Unit::Iso8601 => parse_rfc3339(text).or_else(|| parse_rfc3339(&format!("{text}Z"))),
-            Unit::HttpDate => HTTP_DATES.then(|| parse_http_date(text)).flatten(),
+            Unit::HttpDate if HTTP_DATES => parse_http_date(text),
+            Unit::HttpDate => None,
         }
     }
 
@@ -90,10 +94,12 @@ impl Timestamp {
 /// Compares whole seconds, as senders' own libraries do. The bounds are inclusive.
 pub(crate) fn check_age(time: i64, now: i64, tolerance: u64) -> Result<(), Error> {
     let seconds = now.div_euclid(1000).abs_diff(time.div_euclid(1000));
-    match seconds > tolerance {
-        false => Ok(()),
-        true if time < now => Err(Error::TimestampTooOld { seconds, tolerance }),
-        true => Err(Error::TimestampTooNew { seconds, tolerance }),
+    if seconds <= tolerance {
+        Ok(())
+    } else if time < now {
+        Err(Error::TimestampTooOld { seconds, tolerance })
+    } else {
+        Err(Error::TimestampTooNew { seconds, tolerance })
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a template may do to a value before it is signed, as in `{body|sha256|hex}`.
+//! A template's filters: what it may do to a value before that is signed, as in `{body|sha256|hex}`.
 
 use super::{encoding::Encoding, form};
 use crate::{
@@ -8,7 +8,7 @@ use crate::{
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Filter {
+pub(crate) enum Transform {
     Hash(Hash),
     Md5,
     /// In decimal.
@@ -37,7 +37,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'(')
     .remove(b')');
 
-impl Filter {
+impl Transform {
     pub const NAMED: [(&str, Self); 13] = [
         ("sha256", Self::Hash(Hash::Sha256)),
         ("sha512", Self::Hash(Hash::Sha512)),

@@ -15,7 +15,7 @@ pub(super) fn names() -> impl Iterator<Item = &'static str> {
     ALL.iter().map(|(name, _)| *name)
 }
 
-/// Its name as it is spelled here, and its whole description.
+/// A sender's name as it is spelled here, and its whole description.
 pub(super) fn find(name: &str, keys: &[&str]) -> Result<(&'static str, Table), Error> {
     let row = ALL.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
     let (name, json) = row.ok_or_else(|| Error::UnknownSender { name: name.into() })?;

@@ -9,9 +9,10 @@ use super::{
 use crate::{
     Error,
     fields::{self, ConfigError, Fields},
-    scheme::{describe, place::Place, secret::KeyRule},
+    scheme::{Scheme, describe, place::Place, secret::KeyRule},
 };
 use serde_json::Value;
+use std::ops::RangeInclusive;
 
 pub(crate) const KEYS: [&str; 18] = [
     "extends",
@@ -33,7 +34,9 @@ pub(crate) const KEYS: [&str; 18] = [
     "feed",
     "versions",
 ];
-/// In the order of an `Allow` header.
+const DEADLINES_MS: RangeInclusive<u64> = 100..=600_000;
+const DEFAULT_DEADLINE_MS: u64 = 10_000;
+/// Every method, in the order of an `Allow` header.
 const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 pub(crate) const DELIVERY_METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 
@@ -102,7 +105,7 @@ fn read(name: &'static str, mut table: Table) -> fields::Result<Sender> {
         name,
         title: text("title")?.unwrap_or_else(|| "The sender".into()),
         tolerance: fields.number("tolerance", 0..=u32::MAX.into())?,
-        deadline_ms: fields.number("deadline_ms", 100..=600_000)?.unwrap_or(10_000),
+        deadline_ms: fields.number("deadline_ms", DEADLINES_MS)?.unwrap_or(DEFAULT_DEADLINE_MS),
         success: fields.nested("success", Reply::describe)?.unwrap_or_else(Reply::empty),
         retry_status: fields.number("retry_status", 400..=599)?.unwrap_or(503) as u16,
         error_bodies: fields.flag("error_bodies")?.unwrap_or(true),
@@ -142,15 +145,17 @@ fn method(value: &Value) -> fields::Result<&'static str> {
 }
 
 fn check(sender: &Sender, fields: Fields) -> fields::Result<()> {
-    let mut schemes = sender.schemes.iter();
+    let any_scheme = |test: fn(&Scheme) -> bool| sender.schemes.iter().any(test);
     let public = ["keys", "published_keys"].into_iter().find(|key| fields.get(key).is_some());
-    let (key, problem) = if sender.tolerance.is_some() && !schemes.clone().any(|it| it.has_time()) {
+    let has_other_methods = sender.methods.iter().any(|method| *method != "POST");
+    let has_secret_in_query = any_scheme(|it| matches!(it.signature.root(), Place::Query(_)));
+    let (key, problem) = if sender.tolerance.is_some() && !any_scheme(Scheme::has_time) {
         ("tolerance", "needs a `timestamp`; add one, or remove this")
-    } else if let Some(key) = public.filter(|_| schemes.clone().any(|it| it.key != KeyRule::Pem)) {
-        (key, "are public, so each scheme needs a public-key `algorithm`, with its `key` in PEM")
-    } else if sender.methods.iter().any(|method| *method != "POST")
-        && schemes.any(|scheme| matches!(scheme.signature.root(), Place::Query(_)))
+    } else if let Some(key) = public
+        && any_scheme(|it| it.key != KeyRule::Pem)
     {
+        (key, "are public, so each scheme needs a public-key `algorithm`, with its `key` in PEM")
+    } else if has_other_methods && has_secret_in_query {
         ("methods", "would have the query stored, and the secret with it")
     } else {
         return Ok(());

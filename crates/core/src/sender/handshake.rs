@@ -9,12 +9,13 @@ use crate::{
 use serde_json::Value;
 
 pub(crate) const CHALLENGE: &str = "webhook-challenge";
+const LONGEST_CHALLENGE: usize = 256;
 
 pub(crate) const KEYS: [&str; 10] =
     ["method", "when", "unless", "signed", "token", "echo", "echo_in", "visit", "status", "reply"];
 pub(crate) const METHODS: [(&str, &str); 4] =
     [("POST", "POST"), ("GET", "GET"), ("HEAD", "HEAD"), ("OPTIONS", "OPTIONS")];
-/// Of REST Hooks, and of CloudEvents. A stranger's text goes in no other header.
+/// The headers of REST Hooks and of CloudEvents. A stranger's text goes in no other header.
 pub(crate) const ECHO_HEADERS: [(&str, &str); 2] =
     [("x-hook-secret", "x-hook-secret"), ("webhook-allowed-origin", "webhook-allowed-origin")];
 
@@ -110,6 +111,9 @@ impl Described {
 /// Only such text is signed for a stranger, and no delivery is accepted that signs only such text.
 pub(crate) fn could_be_challenge<'a>(text: impl IntoIterator<Item = &'a u8>) -> bool {
     let mut bytes = text.into_iter();
-    bytes.by_ref().take(256).all(|byte| byte.is_ascii_alphanumeric() || b"+/=-_".contains(byte))
+    bytes
+        .by_ref()
+        .take(LONGEST_CHALLENGE)
+        .all(|byte| byte.is_ascii_alphanumeric() || b"+/=-_".contains(byte))
         && bytes.next().is_none()
 }

@@ -48,7 +48,7 @@ pub struct Sender {
     /// Where an event names its object's version, which hooksill's Worker reads.
     pub versions: Option<Value>,
     weakness: Option<String>,
-    /// Those that bring events.
+    /// The methods that bring events.
     methods: Vec<&'static str>,
     allow: String,
     pub(crate) handshakes: Vec<Handshake>,
@@ -57,7 +57,7 @@ pub struct Sender {
     pub(crate) offers_secret: Option<Place>,
     #[cfg(feature = "fetch-keys")]
     pub(crate) keys: Option<crate::keys::source::KeySource>,
-    /// Used where the receiver gives no secret.
+    /// These keys are used where the receiver gives no secret.
     pub(crate) published_keys: Vec<String>,
     #[cfg(feature = "explain")]
     pub(crate) extends: Option<String>,
@@ -195,8 +195,9 @@ impl Sender {
                 }
             }
         }
-        names
-            .extend(self.handshakes.iter().any(|it| it.described().is_none()).then_some(CHALLENGE));
+        if self.handshakes.iter().any(|it| matches!(it, Handshake::Challenge)) {
+            names.push(CHALLENGE);
+        }
         names
     }
 

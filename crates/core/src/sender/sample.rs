@@ -50,9 +50,10 @@ impl Sender {
             }
         };
         for scheme in &self.schemes {
-            for part in scheme.signed.inputs().filter(|_| scheme.token().is_none()) {
-                // Signing fills in those that must equal something.
+            for part in scheme.signed.inputs() {
+                // Signing fills in a token's values, and those that must equal something.
                 if let Part::Value(place) = part
+                    && scheme.token().is_none()
                     && scheme.require.iter().all(|required| required.place != *place)
                 {
                     set(place, id.into());

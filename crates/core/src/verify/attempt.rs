@@ -43,18 +43,21 @@ pub(super) fn attempt<'a>(
     #[cfg(feature = "x509")]
     let key = vouched.as_deref().unwrap_or(key);
 
-    let (mut proven, mut signatures) = (Vec::with_capacity(units.len()), 0);
+    let mut proven = Vec::with_capacity(units.len());
+    let mut signatures = 0;
     for unit in &units {
         let mut claim = scheme.claim(unit, endpoint_id)?;
         signatures = signatures.max(claim.signatures.len());
         let index = signed_content(host, key, &claim).ok_or(Miss::Mismatch(signatures))?;
         proven.push(claim.contents.swap_remove(index));
         for required in &scheme.require {
-            match required.is_met(unit, endpoint_id)? {
-                true => {}
-                false if required.covers_body() => return Err(Miss::Mismatch(signatures)),
-                false => return Err(Miss::Refused(required.unmet())),
+            if required.is_met(unit, endpoint_id)? {
+                continue;
             }
+            if required.covers_body() {
+                return Err(Miss::Mismatch(signatures));
+            }
+            return Err(Miss::Refused(required.unmet()));
         }
     }
     let times = scheme.times(&units[0], &proven[0], time).map_err(Miss::Refused)?;

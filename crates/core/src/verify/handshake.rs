@@ -82,9 +82,9 @@ impl Verifier {
         let echo = handshake.echo.as_ref().map_or(Some("".into()), |place| place.read(delivery));
         let Some(echo) = echo else { return Ok(None) };
         let is_word = echo.bytes().all(|byte| byte.is_ascii_graphic());
-        if (handshake.signs_challenge() && !could_be_challenge(echo.as_bytes()))
-            || (handshake.echo_in.is_some() && !is_word)
-        {
+        let is_unsafe_to_sign = handshake.signs_challenge() && !could_be_challenge(echo.as_bytes());
+        let is_unsafe_in_header = handshake.echo_in.is_some() && !is_word;
+        if is_unsafe_to_sign || is_unsafe_in_header {
             return Err(Error::malformed("the challenge", "is not one short word"));
         }
         let newest = self.keys.first().map(|newest| &newest.key);

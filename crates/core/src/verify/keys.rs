@@ -32,12 +32,14 @@ pub(crate) fn keys_of(
         ));
     }
     let may_hold_chain = secret::is_pem(secret) || sender.main_scheme().key == KeyRule::Pem;
-    if secret.len() > if may_hold_chain { limits::PEM_BYTES } else { limits::SECRET_BYTES } {
+    let limit = if may_hold_chain { limits::PEM_BYTES } else { limits::SECRET_BYTES };
+    if secret.len() > limit {
         return Err(KeyError::Unsafe(
             "is too long to be a signing secret; copy it again from the sender",
         ));
     }
-    let (mut keys, mut unfit) = (Vec::new(), None);
+    let mut keys = Vec::new();
+    let mut unfit = None;
     for (scheme_index, scheme) in sender.schemes.iter().enumerate() {
         match key_of(sender, scheme_index, secret_index, secret) {
             Ok(_) if scheme.signs_endpoint_id() && !has_endpoint_id => {
@@ -71,14 +73,14 @@ fn key_of(
     let bytes = sender.key_bytes(scheme, secret, Purpose::Verify)?;
     #[cfg(feature = "x509")]
     if scheme.key == KeyRule::Pem {
-        let root = Root::new(&bytes).filter(|_| !scheme.chain.is_empty()).map(Box::new);
+        let root = if scheme.chain.is_empty() { None } else { Root::new(&bytes).map(Box::new) };
         let key = match root {
             Some(_) => Key::for_root(scheme.algorithm, bytes),
             None => certificate::key(scheme.algorithm, &bytes)?,
         };
         return Ok(SchemeKey { secret_index, scheme_index, key, root });
     }
-    // Its form has shown that it was meant for this scheme.
+    // The secret's form has shown that it was meant for this scheme.
     let key = Key::new(scheme.algorithm, bytes).map_err(|error| match error {
         KeyError::Unfit(problem) => KeyError::Unsafe(problem),
         other => other,

@@ -48,9 +48,11 @@ enum Shortcut {
 }
 
 impl Plain {
-    /// There is one if every key that is tried with the main scheme's signature is for that scheme.
+    /// A verifier has a short way if every key that is tried with the main scheme's signature is for
+    /// that scheme.
     pub fn of(verifier: &Verifier) -> Option<Self> {
-        let (sender, scheme) = (&verifier.sender, verifier.sender.main_scheme());
+        let sender = &verifier.sender;
+        let scheme = verifier.sender.main_scheme();
         let [head @ .., Part::Body] = &scheme.signed.parts[..] else { return None };
         let is_plain = scheme.algorithm == Algorithm::Hmac(Hash::Sha256)
             && matches!(scheme.format, Format::Plain)
@@ -117,7 +119,10 @@ impl Plain {
             };
             for byte in text.bytes() {
                 // The start of a body may have been moved here.
-                *room.get_mut(end).filter(|_| byte != b'{')? = byte;
+                if byte == b'{' {
+                    return None;
+                }
+                *room.get_mut(end)? = byte;
                 end += 1;
             }
         }
@@ -162,15 +167,16 @@ impl Plain {
 
 #[inline]
 fn is_spelled_in<'a>(given: impl Iterator<Item = &'a str>, right: Option<&[u8]>) -> bool {
-    let (mut count, mut found) = (0, false);
+    let mut count = 0;
+    let mut found = false;
     for entry in given {
-        (count, found) =
-            (count + 1, found | right.is_some_and(|right| equal(entry.as_bytes(), right)));
+        count += 1;
+        found |= right.is_some_and(|right| equal(entry.as_bytes(), right));
     }
     found && count <= limits::SIGNATURES
 }
 
-/// Nothing if there are none or too many, for which the engine has the message.
+/// The signatures, unless there are none or too many, for which the engine has the message.
 fn decoded(scheme: &Scheme, given: &mut dyn Iterator<Item = &str>) -> Option<Vec<Vec<u8>>> {
     let mut all = Vec::new();
     for entry in given {
@@ -182,12 +188,15 @@ fn decoded(scheme: &Scheme, given: &mut dyn Iterator<Item = &str>) -> Option<Vec
 }
 
 impl Header {
-    /// Nothing unless it came under just one of its names, and is not too long.
+    /// The header's value, if it came under just one of its names and is not too long.
     #[inline]
     fn line<'a>(&self, lines: &[&'a str]) -> Option<&'a str> {
         let mut given =
             self.lines.iter().filter_map(|&at| lines.get(at).filter(|it| !it.is_empty()));
-        let line = given.next().filter(|_| given.next().is_none())?.trim_ascii();
+        let line = given.next()?.trim_ascii();
+        if given.next().is_some() {
+            return None;
+        }
         (1..=limits::HEADER_BYTES).contains(&line.len()).then_some(line)
     }
 

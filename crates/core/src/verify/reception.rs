@@ -33,12 +33,11 @@ impl Verifier {
         if !self.sender.delivers_by(delivery.method) {
             return Ok(Reception::WrongMethod);
         }
-        let offer = self
-            .sender
-            .offers_secret
-            .as_ref()
-            .filter(|_| delivery.body.len() <= limits::SECRET_BYTES);
-        match (offer.and_then(|place| place.read(delivery)), self.keys.is_empty()) {
+        let offered = match &self.sender.offers_secret {
+            Some(place) if delivery.body.len() <= limits::SECRET_BYTES => place.read(delivery),
+            _ => None,
+        };
+        match (offered, self.keys.is_empty()) {
             (Some(secret), true) => return Ok(Reception::SecretOffered(secret.into())),
             (Some(_), false) => return Ok(Reception::Handshake(Reply::empty())),
             (None, true) if self.sender.needs_secret() => return Err(NO_SECRET),

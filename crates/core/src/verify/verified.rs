@@ -141,7 +141,8 @@ impl<'a> Verified<'a> {
                 pointer.remove(&mut rest);
             }
         }
-        Some(rest.to_string()).filter(|rest| rest != "{}").unwrap_or_default().into()
+        let rest = rest.to_string();
+        if rest == "{}" { Vec::new() } else { rest.into() }
     }
 }
 

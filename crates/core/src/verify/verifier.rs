@@ -64,7 +64,7 @@ impl Options {
 /// A sender with one receiver's secrets. Make it once, and share it between threads.
 pub struct Verifier {
     pub(crate) sender: Sender,
-    /// In the order of the secrets.
+    /// The keys, in the order of the secrets.
     pub(crate) keys: Vec<SchemeKey>,
     pub(crate) options: Options,
 }
@@ -76,13 +76,15 @@ impl Verifier {
         let options = options.trimmed();
         let published = Vec::from_iter(sender.published_keys.iter().map(|key| Some(key.as_str())));
         let has_none = secrets.iter().all(Option::is_none);
-        let may_wait = sender.offers_secret() || sender.greets_without_secret();
-        if has_none && sender.needs_secret() && !(options.await_secret && may_wait) {
+        let gives_secret_later = sender.offers_secret() || sender.greets_without_secret();
+        let may_wait = options.await_secret && gives_secret_later;
+        if has_none && sender.needs_secret() && !may_wait {
             return Err(NO_SECRET);
         }
         options.check_endpoint_id(&sender)?;
         let mut keys = Vec::new();
-        for (index, secret) in if has_none { &published } else { secrets }.iter().enumerate() {
+        let secrets = if has_none { &published } else { secrets };
+        for (index, secret) in secrets.iter().enumerate() {
             let Some(secret) = secret else { continue };
             // Built-in keys are no receiver's "previous secret".
             let index = if has_none { 0 } else { index };
@@ -129,8 +131,8 @@ impl Verifier {
     /// Refuses what no key could make valid, so that such a request causes no fetch.
     #[cfg(feature = "fetch-keys")]
     pub(crate) fn check_without_key(&self, delivery: &Delivery) -> Result<(), Error> {
-        let (present, endpoint_id) =
-            (self.sender.scheme_for(delivery)?, self.options.endpoint_id.as_deref());
+        let present = self.sender.scheme_for(delivery)?;
+        let endpoint_id = self.options.endpoint_id.as_deref();
         present.units(delivery)?;
         present.contents(delivery, endpoint_id)?;
         let mut counts = self.sender.schemes.iter().map(|scheme| scheme.signatures(delivery));
@@ -138,10 +140,9 @@ impl Verifier {
             return Err(self.mismatch(present, 0, delivery.body.len()));
         }
         for required in present.require.iter().filter(|required| !required.covers_body()) {
-            required
-                .is_met(delivery, endpoint_id)?
-                .then_some(())
-                .ok_or_else(|| required.unmet())?;
+            if !required.is_met(delivery, endpoint_id)? {
+                return Err(required.unmet());
+            }
         }
         Ok(())
     }
@@ -182,7 +183,8 @@ impl Verifier {
             let reason = "it must be fetched, or be given among the secrets".into();
             return Err(Error::KeyUnavailable { reason });
         }
-        let (mut signatures, mut unfit) = (0, None);
+        let mut signatures = 0;
+        let mut unfit = None;
         for key in self.keys_for(present) {
             match attempt(host, key, delivery, self.options.endpoint_id.as_deref()) {
                 Ok(proof) if self.sender.signs_challenges && proof.could_be_challenge() => {

@@ -52,7 +52,7 @@ pub fn project_warnings(
     Ok(hooksill_config::warnings(&Settings::parse(project)?, variables, &flags))
 }
 
-/// By `secretIndex`, as JSON.
+/// The secrets by `secretIndex`, as JSON.
 #[wasm_bindgen(js_name = webhookSecrets)]
 pub fn webhook_secrets(project: &str, source: &str) -> Result<String, Thrown> {
     Ok(json!(secrets::webhook(source, &Settings::parse(project)?)).to_string())
@@ -61,7 +61,7 @@ pub fn webhook_secrets(project: &str, source: &str) -> Result<String, Thrown> {
 /// Each source's name, sender and settings, as JSON. The settings are not checked.
 #[wasm_bindgen(js_name = listSources)]
 pub fn list_sources(project: &str) -> Result<String, Thrown> {
-    let sources = Sources::read(&Settings::parse(project)?).map_err(as_mistake)?;
+    let sources = Sources::read(&Settings::parse(project)?).map_err(as_config_error)?;
     let row =
         |(name, settings)| json!([name, hooksill_config::sender_setting(name, settings), settings]);
     Ok(sources.iter().map(row).collect::<Value>().to_string())
@@ -89,7 +89,7 @@ pub fn secret(project: &str, name: &str) -> Result<Option<String>, Thrown> {
 
 #[wasm_bindgen(js_name = bearerToken)]
 pub fn bearer_token(project: &str, name: &str) -> Result<Option<String>, Thrown> {
-    Ok(secrets::bearer_token(name, &Settings::parse(project)?).map_err(as_mistake)?)
+    Ok(secrets::bearer_token(name, &Settings::parse(project)?).map_err(as_config_error)?)
 }
 
 #[wasm_bindgen(js_name = isLoopback)]
@@ -107,9 +107,9 @@ pub fn tenant_url(url: &str, tenant: &str) -> String {
     hooksill_config::of_tenant(url, tenant)
 }
 
-fn as_mistake(error: SetupError) -> ConfigError {
+fn as_config_error(error: SetupError) -> ConfigError {
     match error {
-        SetupError::Config(mistake) | SetupError::WrongSecret(mistake) => mistake,
+        SetupError::Config(error) | SetupError::WrongSecret(error) => error,
         SetupError::UnsetSecret(name) => ConfigError::new(&name, "is not set"),
     }
 }

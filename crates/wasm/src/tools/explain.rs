@@ -26,7 +26,8 @@ pub fn key_by_hand(settings: &str, body: &[u8], reply: &str) -> Result<String, T
     let sender = Settings::parse(settings)?.sender()?;
     with_case(settings, body, 0.0, |Case { options, delivery, .. }| {
         let verifier = Verifier::new(sender, &[], options)?;
-        let (address, key) = (verifier.key_address(&delivery)?, verifier.key_in(reply, &delivery)?);
+        let address = verifier.key_address(&delivery)?;
+        let key = verifier.key_in(reply, &delivery)?;
         Ok(json!({ "address": address, "key": key }))
     })
 }

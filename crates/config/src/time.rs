@@ -1,0 +1,1 @@
+pub(crate) const DAY_SECONDS: u64 = 86_400;
