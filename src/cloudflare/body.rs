@@ -105,12 +105,13 @@ pub fn respond(
         let bytes = if head.is_empty() { bytes } else { [head.as_bytes(), &bytes].concat() };
         return (if bytes.is_empty() { builder.empty() } else { builder.fixed(bytes) }, None);
     }
-    let body = Body::of_bytes(&bytes);
-    let sending = body.held.stream_after(head.as_bytes());
+    let body = HeldBody::of_bytes(Uint8Array::from(&bytes[..]));
+    let sending = body.stream_last_after(head.as_bytes());
     let response = builder.stream(sending.readable());
+    let ended = sending.sent();
     let sent = future_to_promise(async move {
-        sending.sent().await?;
-        drop((body, room));
+        ended.await?;
+        drop(room);
         Ok(JsValue::UNDEFINED)
     });
     (response, Some(sent))

@@ -25,6 +25,8 @@ extern "C" {
     pub fn after(this: &HeldBody, head: &[u8]) -> Uint8Array;
     #[wasm_bindgen(method, js_name = streamAfter)]
     pub fn stream_after(this: &HeldBody, head: &[u8]) -> Sending;
+    #[wasm_bindgen(method, js_name = streamLastAfter)]
+    pub fn stream_last_after(this: &HeldBody, head: &[u8]) -> Sending;
     #[wasm_bindgen(method)]
     pub fn free(this: &HeldBody);
     #[wasm_bindgen(method)]

@@ -6,7 +6,7 @@ use super::{
     runtime::Runtime,
 };
 
-/// One wait brings this much of a body at most.
+/// One wait brings this much of a body at most. The first brings a quarter of it.
 pub const STEP_BYTES: usize = 64 * 1024;
 /// One request cannot wake another, so one that waits for room looks again this often.
 const LOOK_AGAIN_MS: u64 = 20;

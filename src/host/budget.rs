@@ -22,6 +22,10 @@ const SMALL_SHARE_OF_SOURCE: usize = SMALL_POOL / 2 * 3 / 4;
 const LEAST_BYTES: usize = 4 * KIB;
 /// An upload that has not grown for this long gives its room up to any body that needs it.
 pub const STALLED_MS: i64 = 100;
+/// Once large background work has waited this long, smaller work stops overtaking it.
+const OVERTAKEN_MS: i64 = 30_000;
+/// A waiter that has not asked for this long has left the line.
+const LEFT_MS: i64 = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Holder {
@@ -44,7 +48,18 @@ pub struct Claim<'a> {
 }
 
 #[derive(Default)]
-pub struct Budget(RefCell<Vec<Weak<Entry>>>);
+pub struct Budget {
+    entries: RefCell<Vec<Weak<Entry>>>,
+    first_in_line: Cell<Option<Waiter>>,
+}
+
+/// Large background work that found no room, and keeps asking.
+#[derive(Clone, Copy)]
+struct Waiter {
+    bytes: usize,
+    since: i64,
+    asked_at: i64,
+}
 
 /// Room in the budget, for as long as this lives.
 pub struct Reservation(Rc<Entry>);
@@ -69,8 +84,32 @@ enum Evicts {
 
 impl Budget {
     pub fn reserve(&self, claim: Claim, now: i64) -> Option<Reservation> {
+        if claim.holder == Holder::Background && claim.bytes > SMALL_BODY_BYTES {
+            self.reserve_in_line(claim, now)
+        } else {
+            self.reserve_now(claim, now)
+        }
+    }
+
+    fn reserve_now(&self, claim: Claim, now: i64) -> Option<Reservation> {
         let reservation = self.add(claim);
         self.make_room(&reservation.0, Evicts::Stalled, now).then_some(reservation)
+    }
+
+    /// Without a line, a steady flow of smaller bodies would keep the largest out for ever.
+    fn reserve_in_line(&self, claim: Claim, now: i64) -> Option<Reservation> {
+        let first = self.first_in_line.get().filter(|first| now < first.asked_at + LEFT_MS);
+        match first {
+            Some(first) if claim.bytes >= first.bytes => {}
+            Some(first) if now >= first.since + OVERTAKEN_MS => return None,
+            Some(_) => return self.reserve_now(claim, now),
+            None => {}
+        }
+        let room = self.reserve_now(claim, now);
+        let since = first.map_or(now, |first| first.since);
+        let waiter = Waiter { bytes: claim.bytes, since, asked_at: now };
+        self.first_in_line.set(room.is_none().then_some(waiter));
+        room
     }
 
     /// Room for a delivery that has come whole. Strangers' open uploads cannot keep it out.
@@ -104,7 +143,7 @@ impl Budget {
             grew_at: Cell::new(None),
             is_evicted: Cell::new(false),
         });
-        self.0.borrow_mut().push(Rc::downgrade(&entry));
+        self.entries.borrow_mut().push(Rc::downgrade(&entry));
         Reservation(entry)
     }
 
@@ -127,7 +166,7 @@ impl Budget {
 
     /// The entries, `wanted` among them, that together are over one of the limits.
     fn crowd(&self, wanted: &Entry, now: i64) -> Option<Vec<Rc<Entry>>> {
-        let mut all = self.0.borrow_mut();
+        let mut all = self.entries.borrow_mut();
         let counts = |entry: Rc<Entry>| entry.until >= now && !entry.is_evicted.get();
         all.retain(|entry| entry.upgrade().is_some_and(counts));
 

@@ -14,7 +14,7 @@ mod store;
 mod upkeep;
 
 use crate::{
-    host::{Body, LedgerHost, LedgerReply, Reservation, Result},
+    host::{Body, Fault, LedgerHost, LedgerReply, Reservation, Result},
     protocol::{self, LedgerError, Reply, Request},
 };
 use deliver::Outbox;
@@ -85,7 +85,11 @@ impl<H: LedgerHost> Ledger<H> {
     ) -> Result<Reply, LedgerError> {
         let context = &self.context;
         let _room = room::for_call(context, call.declared_length().unwrap_or(0)).await?;
+        let declared = call.declared_length();
         let call = call.up_to(usize::MAX).await?.unwrap_or_default();
+        if declared.is_some_and(|length| length != call.len()) {
+            return Err(Fault("the call was cut short".into()).into());
+        }
         let (source, request, body) = protocol::read_call(&call)?;
         migrate::open(context)?;
         context.belong_to(source)?;

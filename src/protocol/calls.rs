@@ -277,6 +277,11 @@ pub enum LedgerError {
     NoSuchDestination,
     #[error("the ledger is being upgraded; try again shortly")]
     Upgrading,
+    #[error(
+        "older events are still being upgraded, within the Free plan's writes; narrow this by id \
+         or state, or on the Paid plan set `storage_limit_bytes = 10000000000`"
+    )]
+    UpgradingSlowly,
     #[error("this source has no `feed`")]
     NoFeed,
     #[error("the feed is being read; try again shortly")]

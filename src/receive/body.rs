@@ -8,10 +8,6 @@ use futures_util::future::{Either, select};
 use hooksill_config::Source;
 use std::pin::pin;
 
-/// A body that declares no more than this takes room only once it has come. Until then it holds
-/// less than a request's headers may.
-const TINY_BYTES: usize = 16 * 1024;
-
 /// Waits for the whole of `body`, and gives the room that it takes.
 pub async fn read(
     host: &impl Bodies,
@@ -25,7 +21,9 @@ pub async fn read(
     let claim =
         |bytes| Claim { holder: Holder::Edge, source: &source.name, bytes, until: deadline };
 
-    if declared.is_some_and(|length| length <= TINY_BYTES) && !body.is_whole() {
+    // The first step takes no room, so a request that brings nothing crowds nobody out. It holds
+    // less than the request's headers may.
+    if body.size() == 0 && !body.is_whole() {
         body.receive().await?;
     }
     if body.is_whole() {

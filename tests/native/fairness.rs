@@ -126,6 +126,25 @@ fn a_large_body_that_waits_for_memory_holds_only_itself() {
 }
 
 #[test]
+fn a_flow_of_large_bodies_does_not_keep_the_largest_out() {
+    forwarding(json!({ "max_body_bytes": 25_000_000 }), async |host| {
+        host.react(|_| TakeIn(12_000));
+        let send = async |id: &str, bytes| {
+            host.deliver(id, (body(id) + &" ".repeat(bytes)).as_bytes()).await;
+            host.sleep(5000).await;
+        };
+        send("large", 3_000_000).await;
+        send("largest", 24_900_000).await;
+        for id in ids("large", 10) {
+            send(&id, 3_000_000).await;
+        }
+        assert!(host.taken("default").contains(&"largest".into()));
+        host.sleep(MINUTE).await;
+        assert_eq!(host.taken("default").len(), 12);
+    });
+}
+
+#[test]
 fn retries_that_hang_leave_room_for_first_tries() {
     forwarding(json!({}), async |host| {
         host.react(|event| if starts(event, "bad") { Hang } else { Take });

@@ -110,6 +110,7 @@ fn opening_takes_one_step_and_shuts_earlier_releases_out() {
         assert_eq!(host.count("log"), 250);
         assert_eq!(host.count("meta WHERE name = 'version' AND value = 3"), 1);
         assert_eq!(host.events("state=dead").await.len(), 1000);
+        assert_eq!(host.events("state=delivered").await.len(), 1000);
         assert!(!has_old_tables(&host));
     });
 }
@@ -160,6 +161,47 @@ fn delivered_events_move_within_the_free_plans_writes_and_count_meanwhile() {
         host.sleep(5 * HOUR as u64).await;
         assert!(!has_old_tables(&host));
         assert_eq!(host.count("log"), 12_001);
+    });
+}
+
+#[test]
+fn no_request_spends_more_than_the_free_plans_writes() {
+    run(1, json!({ "sender": "usher" }), async |host| {
+        release_1_ledger(&host, 12_500);
+        deliver_all(&host, 0);
+        host.ledger().await;
+        host.sleep(MINUTE).await;
+
+        let before = host.writes();
+        for sequence in 0..10 {
+            assert_eq!(host.get(&format!("/bodies/shop/{sequence}-guess")).await.status, 404);
+        }
+        assert_eq!(host.writes(), before);
+        assert_eq!(host.get("/bodies/shop/1-").await.body, b"!");
+        assert_eq!(host.events("id=c2").await[0]["sequence"], 2);
+        assert!(host.events("state=dead").await.is_empty());
+        assert_eq!(host.admin("POST /events/3/replay").await["replayed"], 1);
+        assert!(host.writes() - before < 100);
+
+        let declined = host.admin("GET /events?type=none").await;
+        assert!(declined.to_string().contains("storage_limit_bytes"), "{declined}");
+        assert!(host.writes() - before < 50_000 && has_old_tables(&host));
+        host.deploy(json!({ "sender": "usher", "storage_limit_bytes": 10_000_000_000_u64 })).await;
+        assert!(host.events("type=none").await.is_empty() && !has_old_tables(&host));
+    });
+}
+
+#[test]
+fn bodies_expire_before_their_events_have_moved() {
+    run(1, json!({ "sender": "usher" }), async |host| {
+        release_1_ledger(&host, 1000);
+        let then = host.now() - 15 * DAY;
+        deliver_all(&host, 0);
+        let age = format!("UPDATE events SET settled_at = {then} WHERE sequence <= 100");
+        host.database.execute(&age, []).unwrap();
+        host.ledger().await;
+        assert_eq!([host.count("events"), host.count("events WHERE has_body")], [750, 650]);
+        assert_eq!(host.count("bodies"), 650);
     });
 }
 

@@ -306,6 +306,12 @@ impl Host {
         serde_json::from_slice(&response.body).unwrap()
     }
 
+    pub async fn get(&self, path: &str) -> Response {
+        let url = format!("https://worker.test{path}");
+        let request = Request { method: "GET", url: &url, base: "", headers: &[] };
+        self.edge().answer(self, &request, &Whole::default()).await.0
+    }
+
     pub async fn ledger(&self) -> Value {
         self.admin("GET /").await["ledger"].take()
     }

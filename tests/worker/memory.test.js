@@ -123,6 +123,25 @@ test("small uploads that stall keep no whole delivery out", async (t) => {
   assert.deepEqual(new Set(answers), new Set([503]));
 });
 
+test("requests that bring no body take no room", async (t) => {
+  const worker = await startWorker(t, { usher: PATIENT });
+  await worker.faults({ now: Date.now() });
+  const opened = Array.from({ length: 200 }, () => {
+    const headers = { "content-length": 100_000 };
+    const upload = request(`${worker.origin}/hooks/usher`, { method: "POST", headers });
+    t.after(() => upload.destroy());
+    return new Promise((sent) => upload.on("error", () => {}).write("x", sent));
+  });
+  await Promise.all(opened);
+  // The clock stands still, so none of them counts as stalled.
+  assert.equal(await worker.send("usher", ofSize(100_000)), "200 accepted");
+  const { headers, body } = ofSize(100);
+  assert.equal(
+    await worker.send("usher", { headers, body: new Blob([body]).stream() }),
+    "200 accepted",
+  );
+});
+
 test("a body that comes a byte at a time takes no more memory than its size", async (t) => {
   const worker = await startWorker(t, { usher: { budget_ms: 25_000 } }, { isInspected: true });
   const { headers, body } = standard({ body: randomBytes(30_000).toString("hex") });

@@ -3,7 +3,7 @@
 /** `STEP_BYTES` in Rust. */
 const PAGE_BYTES = 64 * 1024;
 /** A request this short is read in one call, which costs far less than a stream. */
-const ONE_CALL_BYTES = 16 * 1024;
+const FIRST_PAGE_BYTES = 16 * 1024;
 
 export class HeldBody {
   readonly declaredLength: number | undefined;
@@ -45,14 +45,15 @@ export class HeldBody {
     const source = this.#source;
     const left = (this.declaredLength ?? Infinity) - this.size;
     const isRequest = source !== null && "method" in source;
-    if (isRequest && !this.#reader && left <= ONE_CALL_BYTES) {
+    if (isRequest && !this.#reader && left <= FIRST_PAGE_BYTES) {
       this.#add(new Uint8Array(await source.arrayBuffer()));
       this.isWhole = true;
       return;
     }
     this.#reader ??= readerOf(isRequest ? source.body : source);
     // One byte past the declared length shows the end. A body that goes on gets whole pages.
-    const length = left < 0 ? PAGE_BYTES : Math.min(left + 1, PAGE_BYTES);
+    const page = this.size === 0 ? FIRST_PAGE_BYTES + 1 : PAGE_BYTES;
+    const length = left < 0 ? page : Math.min(left + 1, page);
     const read = await this.#reader?.readAtLeast(length, new Uint8Array(length));
     if (read?.value) this.#add(read.value);
     // `readAtLeast` gives less only at the end.
@@ -97,9 +98,15 @@ export class HeldBody {
     };
   }
 
+  /** Like `streamAfter`, and then frees the body. So no caller holds a stream that is never read. */
+  streamLastAfter(head: Uint8Array): { readable: ReadableStream; sent: Promise<void> } {
+    const { readable, sent } = this.streamAfter(head);
+    return { readable, sent: sent.then(() => this.free()) };
+  }
+
   /** Gives the memory back at once, and not at the next garbage collection. */
   free(): void {
-    if (this.size > ONE_CALL_BYTES) {
+    if (this.size > FIRST_PAGE_BYTES) {
       for (const { buffer } of this.#pages) (buffer as ArrayBuffer).transfer(0);
     }
     this.#pages = [];

@@ -9,4 +9,5 @@ mod row;
 mod samples;
 mod watch;
 
+pub use measures::FREE_BYTES;
 pub use watch::Watch;

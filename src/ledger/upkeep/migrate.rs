@@ -5,11 +5,12 @@ use crate::{
     event::{State, StoredEvent},
     host::{LedgerHost, Result, SECOND},
     ledger::{
+        health::FREE_BYTES,
         operate::inspect,
         state::{Context, Unsaved},
-        store::migrations::{Migration, Moved},
+        store::migrations::{Lookup, Migration, Moved},
     },
-    protocol::{LedgerError, ListEvents, Request},
+    protocol::{Act, EventFilter, GetBody, GetEvent, LedgerError, ListEvents, Request, Selection},
 };
 use hooksill_config::DEFAULT_DESTINATION;
 
@@ -43,20 +44,26 @@ pub async fn prepare_for(
     context: &Context<impl LedgerHost>,
     request: &Request,
 ) -> Result<(), LedgerError> {
-    match request {
+    let filter = match request {
         Request::Download(call) => {
             let sequence = StoredEvent::sequence_in(&call.0).ok_or(LedgerError::NoSuchEvent)?;
-            move_event(context, sequence)?;
+            return Ok(move_events(context, Lookup::Body(sequence, &call.0))?);
         }
-        Request::GetEvent(call) => move_event(context, call.sequence)?,
-        Request::GetBody(call) => move_event(context, call.sequence)?,
-        Request::ListEvents(call) if has_moved_page(context, call)? => {}
-        Request::ListEvents(_) | Request::ReadEvents(_) | Request::Act(_) => {
-            finish(context).await?
+        Request::GetEvent(GetEvent { sequence, .. })
+        | Request::GetBody(GetBody { sequence, .. })
+        | Request::Act(Act { on: Selection::One { sequence, .. }, .. }) => {
+            return Ok(move_events(context, Lookup::Sequence(*sequence))?);
         }
-        _ => {}
+        Request::ListEvents(call) if has_moved_page(context, call)? => return Ok(()),
+        Request::ListEvents(call) => &call.filter,
+        Request::ReadEvents(call) => &call.filter,
+        Request::Act(Act { on: Selection::Matching { filter, .. }, .. }) => filter,
+        _ => return Ok(()),
+    };
+    match &filter.id {
+        Some(id) => Ok(move_events(context, Lookup::Id(id))?),
+        None => move_all_that_match(context, filter).await,
     }
-    Ok(())
 }
 
 /// The newest events move first, so the console's first page seldom needs the others.
@@ -68,12 +75,22 @@ fn has_moved_page(
     Ok(context.migration.get().is_none_or(|migration| migration.last_unmoved < oldest_looked_at))
 }
 
-async fn finish(context: &Context<impl LedgerHost>) -> Result<(), LedgerError> {
+async fn move_all_that_match(
+    context: &Context<impl LedgerHost>,
+    filter: &EventFilter,
+) -> Result<(), LedgerError> {
     let host = &context.host;
     let deadline = host.now() + PATIENCE;
+    let wants_delivered = filter.state.is_none_or(|state| state == State::Delivered);
     while let Some(migration) = context.migration.get() {
+        if migration.has_only_delivered() && !wants_delivered {
+            break;
+        }
         if host.now() > deadline {
             return Err(LedgerError::Upgrading);
+        }
+        if !migration.may_step_early(host.now()) && !is_on_paid_plan(context) {
+            return Err(LedgerError::UpgradingSlowly);
         }
         step(context, migration)?;
         // This pause lets deliveries in.
@@ -82,16 +99,26 @@ async fn finish(context: &Context<impl LedgerHost>) -> Result<(), LedgerError> {
     Ok(())
 }
 
-fn move_event(context: &Context<impl LedgerHost>, sequence: i64) -> Result<()> {
+fn move_events(context: &Context<impl LedgerHost>, lookup: Lookup) -> Result<()> {
     let host = &context.host;
-    match context.migration.get() {
-        Some(migration) if sequence <= migration.last_unmoved => context.commit(|unsaved| {
-            let moved = migration.move_event(host, sequence, unsaved.cursors.head)?;
+    while let Some(migration) = context.migration.get() {
+        let sequences = migration.unmoved(host, lookup)?;
+        if sequences.is_empty() {
+            break;
+        }
+        context.commit(|unsaved| {
+            let moved = migration.move_out_of_turn(host, &sequences, unsaved.cursors.head)?;
             count(unsaved, moved, host.now());
             Ok(())
-        }),
-        _ => Ok(()),
+        })?;
     }
+    Ok(())
+}
+
+/// A Worker cannot ask which plan it is on, but this setting says so.
+fn is_on_paid_plan(context: &Context<impl LedgerHost>) -> bool {
+    let limit = context.source().ok().and_then(|source| source.storage_limit_bytes);
+    limit.is_some_and(|bytes| bytes > FREE_BYTES)
 }
 
 fn step(context: &Context<impl LedgerHost>, migration: Migration) -> Result<()> {
@@ -99,7 +126,8 @@ fn step(context: &Context<impl LedgerHost>, migration: Migration) -> Result<()> 
     let now = host.now();
     let expiry = context.retention().map(|retention| prune::expiry(retention, now));
     let left = context.commit(|unsaved| {
-        let (moved, left) = migration.step(host, unsaved.cursors.head, expiry, now)?;
+        let head = unsaved.cursors.head;
+        let (moved, left) = migration.step(host, head, expiry, is_on_paid_plan(context), now)?;
         count(unsaved, moved, now);
         Ok(left)
     })?;

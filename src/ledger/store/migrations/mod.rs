@@ -10,7 +10,7 @@ mod old_events;
 mod old_settings;
 mod schedule;
 
-pub use old_events::{Expiry, Moved};
+pub use old_events::{Expiry, Lookup, Moved};
 pub use schedule::Migration;
 
 use super::schema;

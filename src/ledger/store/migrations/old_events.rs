@@ -5,7 +5,7 @@
 
 use crate::{
     event::{Origin, State, Version},
-    host::{Result, Row, Sql},
+    host::{Cell, Result, Row, Sql},
     ledger::store::{
         bodies::{self, PART_BYTES},
         catalog::{self, BLOCK},
@@ -16,6 +16,7 @@ use crate::{
     protocol::Attempt,
 };
 use hooksill_config::DEFAULT_DESTINATION;
+use hooksill_core::same_secret;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
@@ -29,6 +30,15 @@ pub struct Expiry {
     /// For a body whose path was handed out.
     pub linked_body: i64,
     pub id: i64,
+}
+
+/// Names the events that a call needs.
+#[derive(Clone, Copy)]
+pub enum Lookup<'a> {
+    Sequence(i64),
+    /// A sequence, and the name of a body. Anyone may ask for one, so its token must be right.
+    Body(i64, &'a str),
+    Id(&'a str),
 }
 
 /// What a move changes in the counts and the journal.
@@ -97,6 +107,43 @@ pub(super) fn newest_in(sql: &impl Sql, state: &str, most: usize) -> Result<Vec<
         FROM events INDEXED BY events_state WHERE state = ? ORDER BY sequence DESC LIMIT ?";
     let rows = sql.query(select, &[PART_BYTES.into(), state.into(), most.into()])?;
     rows.into_iter().map(|mut row| Ok((row.take("sequence")?, row.take("bytes")?))).collect()
+}
+
+/// The sequences of the events that a lookup names.
+pub(super) fn find(sql: &impl Sql, lookup: Lookup, most: usize) -> Result<Vec<i64>> {
+    let (column, value): (_, Cell) = match lookup {
+        Lookup::Sequence(sequence) | Lookup::Body(sequence, _) => ("sequence", sequence.into()),
+        Lookup::Id(id) => ("id", id.into()),
+    };
+    let select = format!("SELECT sequence, token FROM events WHERE {column} = ? LIMIT ?");
+    let mut found = Vec::new();
+    for mut row in sql.query(&select, &[value, most.into()])? {
+        let sequence = row.take("sequence")?;
+        let name = format!("{sequence}-{}", row.take::<String>("token")?);
+        match lookup {
+            Lookup::Body(_, given) if !same_secret(name.as_bytes(), given.as_bytes()) => {}
+            _ => found.push(sequence),
+        }
+    }
+    Ok(found)
+}
+
+/// Drops the expired bodies of events that are still to be moved. It frees pages before it needs
+/// any, so it works in a ledger that is full.
+pub(super) fn drop_expired_bodies(sql: &impl Sql, expiry: Expiry, most: usize) -> Result<()> {
+    let select = "SELECT sequence FROM events INDEXED BY events_kept
+        WHERE state = 'delivered' AND has_body AND linked = ? AND settled_at <= ? LIMIT ?";
+    for (is_linked, until) in [(false, expiry.body), (true, expiry.linked_body)] {
+        for mut row in sql.query(select, &[is_linked.into(), until.into(), most.into()])? {
+            let sequence = row.take("sequence")?;
+            if exceptions::of(sql, &[sequence])?.is_empty() {
+                bodies::delete(sql, sequence)?;
+                let update = "UPDATE events SET has_body = 0, headers = '{}' WHERE sequence = ?";
+                sql.execute(update, &[sequence.into()])?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// `head` is the ledger's last sequence.

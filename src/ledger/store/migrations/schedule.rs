@@ -1,9 +1,9 @@
 //! The order in which version 1's events move to the log, and how fast.
 
-use super::old_events::{self, Expiry, Moved};
+use super::old_events::{self, Expiry, Lookup, Moved};
 use crate::{
     event::Version,
-    host::{HOUR, Result, Sql},
+    host::{DAY, HOUR, Result, Sql},
     ledger::store::meta,
 };
 use serde::{Deserialize, Serialize};
@@ -68,9 +68,23 @@ impl Migration {
         old_events::newest_version(sql, object)
     }
 
-    /// Moves one event out of turn, if it has not moved yet.
-    pub fn move_event(self, sql: &impl Sql, sequence: i64, head: i64) -> Result<Moved> {
-        old_events::move_to_log(sql, &[sequence], head, None)
+    /// Whether only delivered events are still to be moved.
+    pub fn has_only_delivered(self) -> bool {
+        self.stage == Stage::Delivered
+    }
+
+    /// Whether a call may take a step before it is due. Calls may get a day's steps ahead.
+    pub fn may_step_early(self, now: i64) -> bool {
+        self.due_at < now + DAY
+    }
+
+    /// The events of a lookup that are still to be moved.
+    pub fn unmoved(self, sql: &impl Sql, lookup: Lookup) -> Result<Vec<i64>> {
+        old_events::find(sql, lookup, STEP_EVENTS)
+    }
+
+    pub fn move_out_of_turn(self, sql: &impl Sql, sequences: &[i64], head: i64) -> Result<Moved> {
+        old_events::move_to_log(sql, sequences, head, None)
     }
 
     /// Moves the next events, and gives what is left. `head` is the ledger's last sequence.
@@ -79,8 +93,12 @@ impl Migration {
         sql: &impl Sql,
         head: i64,
         expiry: Option<Expiry>,
+        is_on_paid_plan: bool,
         now: i64,
     ) -> Result<(Moved, Option<Self>)> {
+        if let Some(expiry) = expiry {
+            old_events::drop_expired_bodies(sql, expiry, STEP_EVENTS)?;
+        }
         let sequences = self.next_events(sql)?;
         let moved = old_events::move_to_log(sql, &sequences, head, expiry)?;
         let Some(last_unmoved) = old_events::last_sequence(sql)? else {
@@ -90,10 +108,11 @@ impl Migration {
         };
         self.last_unmoved = last_unmoved;
         self.steps += 1;
-        let may_be_on_free_plan = old_events::first_count(sql)? <= MOST_EVENTS_ON_FREE_PLAN;
+        let may_be_on_free_plan =
+            !is_on_paid_plan && old_events::first_count(sql)? <= MOST_EVENTS_ON_FREE_PLAN;
         let is_slowed =
             self.stage == Stage::Delivered && self.steps >= QUICK_STEPS && may_be_on_free_plan;
-        self.due_at = if is_slowed { now + HOUR } else { now };
+        self.due_at = if is_slowed { self.due_at.max(now) + HOUR } else { now };
         meta::save(sql, ROW, &self)?;
         Ok((moved, Some(self)))
     }
