@@ -8,6 +8,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 const RECORDED: &str = include_str!("../released/2/shops.sql");
 
+/// Release 2's tables, with nothing in them.
+pub fn empty_ledger(host: &Host) {
+    let empty = format!(
+        "{RECORDED}
+        DELETE FROM log; DELETE FROM bodies; DELETE FROM exceptions; DELETE FROM links;
+        DELETE FROM journal; DELETE FROM rejections; DELETE FROM meta WHERE name != 'version';
+        INSERT INTO meta VALUES ('notes', '{{\"source\":\"shop\"}}');"
+    );
+    host.database.execute_batch(&empty).unwrap();
+}
+
 /// Release 2's tables, with events of three tenants that each have one ordering key. All are delivered
 /// but for the last `waiting`. Of those, the first has failed and the second was being sent.
 fn release_2_ledger(host: &Host, events: i64, waiting: i64, bytes: usize) {
@@ -20,12 +31,9 @@ fn release_2_ledger(host: &Host, events: i64, waiting: i64, bytes: usize) {
         json!({ "cursor": events.min(done + 2), "open": open, "last": events, "counts": counts });
     let tracks = json!({ "default": cursor });
     let progress = json!({ "head": events, "head_at": now, "counts": counts, "tracks": tracks });
+    empty_ledger(host);
     let fill = format!(
-        "{RECORDED}
-        DELETE FROM log; DELETE FROM bodies; DELETE FROM exceptions; DELETE FROM links;
-        DELETE FROM journal; DELETE FROM meta WHERE name != 'version';
-        INSERT INTO meta VALUES ('notes', '{{\"source\":\"shop\"}}');
-        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {events})
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {events})
         INSERT INTO log SELECT i, lower(hex(randomblob(32))), 't' || (i % 3), 'e' || i, 'old',
             {now} - {events} + i, 1, 'delivery', {bytes}, 'token', 0, json_object('default', i % 3),
             NULL, NULL, NULL, 1, json_object('x-number', '' || i),
@@ -37,17 +45,23 @@ fn release_2_ledger(host: &Host, events: i64, waiting: i64, bytes: usize) {
             json_object('opened_at', {now}, 'batches', json('[]'),
             'finished', json_group_array(sequence) FILTER (WHERE sequence <= {done})), '{progress}'
             FROM log GROUP BY sequence / 256;",
-        terms = catalog_terms(),
+        terms = catalog_terms(&[], &["old"], &["t0", "t1", "t2"]),
     );
     host.database.execute_batch(&fill).unwrap();
 }
 
-fn catalog_terms() -> String {
-    let term = |tenant| {
-        let digest = <sha2::Sha256 as sha2::Digest>::digest(tenant);
-        format!("n{:x}\n", u32::from_be_bytes(digest[..4].try_into().unwrap()))
-    };
-    "\ntold\n".to_owned() + &["t0", "t1", "t2"].map(term).concat()
+/// The first six bytes of the text's SHA-256.
+pub fn stored_hash(text: &str) -> i64 {
+    let digest = <sha2::Sha256 as sha2::Digest>::digest(text);
+    (u64::from_be_bytes(digest[..8].try_into().unwrap()) >> 16) as i64
+}
+
+pub fn catalog_terms(ids: &[&str], types: &[&str], tenants: &[&str]) -> String {
+    let hashed = |letter, text| format!("\n{letter}{:x}", stored_hash(text) >> 16);
+    let mut terms = BTreeSet::from_iter(types.iter().map(|kind| format!("\nt{kind}")));
+    terms.extend(ids.iter().map(|id| hashed('i', id)));
+    terms.extend(tenants.iter().map(|tenant| hashed('n', tenant)));
+    String::from_iter(terms) + "\n"
 }
 
 fn settings() -> Value {

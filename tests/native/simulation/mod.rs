@@ -8,10 +8,12 @@ mod mistake;
 mod operator;
 mod plans;
 mod release_1;
+mod release_2;
 mod senders;
 mod settings;
 mod stories;
 mod story;
+mod upgrade;
 mod weather;
 
 use crate::world::{Sabotage, run};
@@ -115,7 +117,8 @@ fn the_promises_hold() {
         "replays followed",
         "seen in trouble",
         "timed",
-        "upgraded",
+        "upgraded from 1",
+        "upgraded from 2",
     ];
     check_promises(deliveries(), false, &must_happen);
 }

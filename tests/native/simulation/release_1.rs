@@ -1,11 +1,8 @@
 //! A stand-in for release 1's ledger, which fills its recorded tables until an upgrade.
 
-use super::story::Story;
-use crate::{
-    migration::release_1_ledger,
-    world::{Host, MINUTE},
-};
-use hooksill_worker::host::{Alarm, Runtime};
+use super::upgrade;
+use crate::{migration::release_1_ledger, world::Host};
+use hooksill_worker::host::Runtime;
 use rusqlite::OptionalExtension;
 use serde_json::{Value, json};
 
@@ -17,34 +14,7 @@ pub fn install(host: &Host) {
         WHERE name = 'notes'"#;
     let has_feed = !host.settings.borrow()["feed"].is_null();
     host.database.execute(start, (host.now(), has_feed)).unwrap();
-    host.stand_in.set(Some(answer));
-}
-
-/// Its outbox works, or is stalled, until the new code takes over.
-pub async fn run_until_upgrade(story: &Story) {
-    let host = &story.host;
-    let per_minute = host.below(12);
-    for _ in 0..host.below(25) {
-        host.sleep(MINUTE).await;
-        (0..per_minute).for_each(|_| hand_on_oldest(host));
-    }
-    host.stand_in.set(None);
-    story.count("upgraded", host.count("events") as usize);
-    // Release 1 leaves an alarm for what waits.
-    while host
-        .within(MINUTE, host.set_alarm(host.now() + 10_000))
-        .await
-        .is_none_or(|set| set.is_err())
-    {}
-}
-
-fn answer(host: &Host, line: &str, body: &[u8]) -> Vec<u8> {
-    let call: Value = serde_json::from_str(line).unwrap();
-    let reply = match &call["message"][1]["Admit"] {
-        Value::Null => json!({ "Err": "OtherRelease" }),
-        call => json!({ "Ok": { "Admit": { "admission": admit(host, call, body) } } }),
-    };
-    json!({ "version": call["version"], "message": reply }).to_string().into()
+    host.stand_in.set(Some(|host, line, body| upgrade::reply(line, |it| admit(host, it, body))));
 }
 
 fn admit(host: &Host, call: &Value, body: &[u8]) -> &'static str {
@@ -71,7 +41,7 @@ fn admit(host: &Host, call: &Value, body: &[u8]) -> &'static str {
     "New"
 }
 
-fn hand_on_oldest(host: &Host) {
+pub fn hand_on_oldest(host: &Host) {
     let has_end = host.settings.borrow()["forward"].is_string();
     let state = if has_end && host.below(10) == 0 { "dead" } else { "delivered" };
     let settle = "UPDATE events SET state = ?1, tries = iif(?1 = 'dead', 14, 1), due_at = NULL,

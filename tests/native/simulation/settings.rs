@@ -1,5 +1,6 @@
 //! What a seed's run is about, and the settings that its source goes through.
 
+use super::upgrade::Release;
 use crate::world::{BACKEND, Host};
 use serde_json::{Value, json};
 use std::cell::Cell;
@@ -19,8 +20,8 @@ pub struct Plan {
     pub has_wrong_secret: bool,
     /// Its queues have a consumer that sends receipts.
     pub has_consumer: bool,
-    /// It starts with a ledger of release 1.
-    pub upgrades: bool,
+    /// It starts with that release's ledger.
+    pub upgrades_from: Option<Release>,
     /// Only then is there a cron, so that in other runs none can hide an alarm that was not set.
     pub loses_alarms: bool,
     /// An outage outlasts `dedupe_days`. One such run takes as long as a hundred others.
@@ -38,11 +39,11 @@ impl Plan {
     pub fn new(host: &Host, seed: u64, is_kv: bool) -> Self {
         let sender = ["sursa", "feeder", "usher"][seed as usize % 3];
         let is_calm = !is_kv && seed.is_multiple_of(4);
-        let upgrades = !is_kv && seed % 8 == 1;
+        let is_from_1 = !is_kv && seed % 8 == 1;
         let orders_a_queue = !is_kv && seed % 8 == 2;
         let has_wrong_secret = seed % 8 == 3 && seed % 300 != 299;
         let has_others = is_calm || (!is_kv && !orders_a_queue && host.below(2) == 0);
-        let has_tenants = !upgrades && host.below(3) == 0;
+        let has_tenants = !is_from_1 && host.below(3) == 0;
         let defaults = [
             json!({ "forward": BACKEND }),
             json!({ "forward": BACKEND, "order": "arrival", "retry": [1, 5, 60] }),
@@ -58,31 +59,34 @@ impl Plan {
         } else {
             &defaults[..4 - usize::from(has_others)]
         };
-        let default = (upgrades || !has_others).then(|| host.pick(kinds));
+        let default = (is_from_1 || !has_others).then(|| host.pick(kinds));
         let is_one_line =
             !has_tenants && default.as_ref().is_some_and(|it| it["order"] == "arrival");
         let has_shards = !is_kv && !is_one_line && seed % 7 % 2 == 1;
         let first_shards = if is_calm {
             4
-        } else if upgrades {
+        } else if is_from_1 {
             1
         } else {
             1 + seed / 7 % 2
         };
+        let batches = sender == "usher" && !is_from_1 && (seed / 12).is_multiple_of(2);
+        let fits_release_2 = !is_kv && !batches && (!has_shards || first_shards == 1);
+        let is_from_2 = fits_release_2 && seed % 8 == 5;
         Self {
             sender,
             shards: has_shards.then(|| first_shards.into()),
             tenants: if has_tenants { &[Some("north"), Some("south")] } else { &[None] },
             // The many fill blocks of the catalog, and several steps of an upgrade.
             events: if !is_calm && seed % 23 == 22 { 1500 } else { 120 },
-            batches: sender == "usher" && !upgrades && (seed / 12).is_multiple_of(2),
+            batches,
             is_kv,
             is_calm,
             has_feed: sender == "sursa" && !is_kv && !has_tenants,
             has_forger: seed % 7 < 2 || has_wrong_secret,
             has_wrong_secret,
             has_consumer: orders_a_queue || (!is_kv && seed % 5 != 4),
-            upgrades,
+            upgrades_from: is_from_1.then_some(Release::One).or(is_from_2.then_some(Release::Two)),
             loses_alarms: seed.is_multiple_of(5) && !is_calm,
             is_long: seed % 300 == 299,
             default,
@@ -93,7 +97,7 @@ impl Plan {
 
     /// Release 1 has one destination, and no filter.
     pub fn first_settings(&self) -> Value {
-        if self.upgrades { self.plain() } else { self.settings(|_| 0) }
+        if self.upgrades_from == Some(Release::One) { self.plain() } else { self.settings(|_| 0) }
     }
 
     /// `choose` picks among so many. Its first choice has every destination.
@@ -128,7 +132,7 @@ impl Plan {
         if let Some(removed) = ["", "", "some", ordered, few].get(choose(5) as usize) {
             to.as_object_mut().unwrap().remove(*removed);
         }
-        if self.upgrades && self.shards.is_some() {
+        if self.upgrades_from == Some(Release::One) && self.shards.is_some() {
             to.as_object_mut().unwrap().remove("ordered");
         }
         settings["to"] = to;

@@ -1,10 +1,10 @@
 //! A run is a storm, in which everything goes wrong, or a calm in which one thing does.
 
 use super::{
-    forger, judge, mistake, operator, release_1,
+    forger, judge, mistake, operator,
     senders::{self, post, signed},
     story::{Event, Story},
-    weather,
+    upgrade, weather,
 };
 use crate::{
     queue::Handling,
@@ -33,8 +33,8 @@ pub async fn tell(story: &Story) {
     let Story { host, plan, .. } = story;
     host.neighbour();
     host.alert_status.set(plan.is_calm.then_some(200));
-    if plan.upgrades {
-        release_1::install(host);
+    if let Some(release) = plan.upgrades_from {
+        upgrade::install(story, release);
     }
     host.cron().await;
     let whole = async {
@@ -64,8 +64,8 @@ fn has_waiting(place: &Host) -> bool {
 
 async fn storm(story: &Story) {
     let operate = async {
-        if story.plan.upgrades {
-            release_1::run_until_upgrade(story).await;
+        if let Some(release) = story.plan.upgrades_from {
+            upgrade::run_until_upgrade(story, release).await;
         }
         if !story.plan.is_kv {
             join(operator::operate(story), operator::change_shards(story)).await;
