@@ -74,7 +74,7 @@ fn hand_overs(story: &Story) {
 
         let (_, last) = &deploys[deploys.len() - 1];
         let order = &if to == "default" { last } else { &last["to"][to] }["order"];
-        if !order.is_null() && !is_replay {
+        if !order.is_null() && !is_replay && !story.may_be_unordered(event) {
             let key = (to, event.tenant, (order != "arrival").then_some(event.customer));
             story.check(
                 last_with_key.insert(key, sequence).flatten() <= sequence,

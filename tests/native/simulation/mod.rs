@@ -110,6 +110,7 @@ fn the_promises_hold() {
         "handled",
         "handled in order",
         "ignored",
+        "orders added",
         "pauses",
         "rechecked",
         "refused for good",

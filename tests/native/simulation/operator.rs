@@ -61,6 +61,7 @@ pub async fn operate(story: &Story) {
                 }
             }
             6 => deploy(story, story.plan.settings(|choices| host.below(choices))).await,
+            10 if story.plan.shards.is_some() => remove_and_add_order(story).await,
             _ => look(story).await,
         }
     }
@@ -111,6 +112,22 @@ async fn deploy(story: &Story, settings: serde_json::Value) {
     story.host.restart_ledgers();
     story.host.cron().await;
     story.count("deploys", 1);
+}
+
+/// Without its ordered destination, a source has its shards chosen by id for a while.
+async fn remove_and_add_order(story: &Story) {
+    let (host, since) = (&story.host, story.host.now());
+    let mut without = story.plan.settings(|_| 0);
+    if without.get_mut("to").and_then(|to| to.as_object_mut()?.remove("ordered")).is_none() {
+        return;
+    }
+    deploy(story, without).await;
+    host.sleep(host.below(5 * MINUTE)).await;
+    deploy(story, story.plan.settings(|_| 0)).await;
+    // An edge that was sent back to the old shards stays until a cron, which a storm may spoil.
+    host.new_isolate();
+    story.unordered.borrow_mut().push(since..=host.now() + LAG);
+    story.count("orders added", 1);
 }
 
 /// Edges with the old number go on for a while, and each ledger gets the deploy in its own time.

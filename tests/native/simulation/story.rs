@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use std::{
     cell::{Cell, RefCell},
     collections::{BTreeMap, BTreeSet},
+    ops::RangeInclusive,
 };
 
 /// A call that was under way cannot be taken back, and arrives within this.
@@ -29,6 +30,8 @@ pub struct Story {
     pub paused_at: RefCell<BTreeMap<&'static str, i64>>,
     /// From when until when the Worker had a wrong secret.
     pub mistaken: Cell<Option<(i64, i64)>>,
+    /// The times when events may have gone to shards that keep no order.
+    pub unordered: RefCell<Vec<RangeInclusive<i64>>>,
     pub counts: RefCell<Counts>,
     pub broken: RefCell<BTreeSet<&'static str>>,
 }
@@ -80,6 +83,7 @@ impl Story {
             replays: Default::default(),
             paused_at: Default::default(),
             mistaken: Default::default(),
+            unordered: Default::default(),
             counts: Default::default(),
             broken: Default::default(),
         };
@@ -123,6 +127,14 @@ impl Story {
         };
         let handled = self.host.queue.handled.borrow();
         handed_on.iter().filter(is_final).chain(&*handled).rev().filter_map(entry).collect()
+    }
+
+    /// Whether it may have been admitted while its source's shards kept no order.
+    pub fn may_be_unordered(&self, event: &Event) -> bool {
+        self.unordered.borrow().iter().any(|time| {
+            event.created_at.get() <= Some(*time.end())
+                && event.stored_at.get().is_none_or(|at| at >= *time.start())
+        })
     }
 
     /// The destinations that wanted it under every setting by which it may have been admitted.
