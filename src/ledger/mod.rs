@@ -33,7 +33,8 @@ use health::Watch;
 use operate::{audit, errors, inspect, pause, tenants};
 use refused::Rechecker;
 use shard::{
-    Lookups, member,
+    Lookups,
+    member::{self, HeirSearch},
     predecessor::{self, Debts},
     root,
 };
@@ -54,6 +55,7 @@ pub struct Ledger<H> {
     watch: Watch,
     listing: Listing,
     lookups: Lookups,
+    heir_search: HeirSearch,
     debts: Debts,
 }
 
@@ -74,6 +76,7 @@ impl<H: LedgerHost> Ledger<H> {
             watch: Watch::default(),
             listing: Listing::default(),
             lookups: Lookups::default(),
+            heir_search: HeirSearch::default(),
             debts: Debts::default(),
         }
     }
@@ -187,6 +190,7 @@ impl<H: LedgerHost> Ledger<H> {
 
     async fn admit(&self, incoming: Rc<NewEvents>, body: &[u8]) -> Result<Admitted, LedgerError> {
         let context = &self.context;
+        self.heir_search.run_if_due(context).await?;
         admit::check_not_moved(context)?;
         let earlier = self.lookups.ask(context, &incoming).await?;
         let admit = || admit::admit(context, &incoming, body, &earlier);

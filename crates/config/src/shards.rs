@@ -51,6 +51,11 @@ impl ShardPlan {
     /// For a source that has had more. One ledger serves any settings.
     pub const SINGLE: Self =
         Self { count: 1, key: ShardKey::Values { pointers: Vec::new(), former_keys: None } };
+
+    /// Whether it keeps together the events that must meet, under settings that ask for this plan or none.
+    pub fn suits(&self, asked: Option<&Self>) -> bool {
+        self.count == 1 || asked.is_some_and(|asked| asked.key == self.key)
+    }
 }
 
 impl Generation {

@@ -1,4 +1,4 @@
-use super::{change, ids, numbered, problems, result, sorted, with_shards};
+use super::{change, ids, numbered, problems, result, settings, sorted, with_shards};
 use crate::world::{BACKEND, Host, MINUTE, Reaction::*};
 use hooksill_worker::host::{DAY, HOUR, Runtime};
 use serde_json::{Value, json};
@@ -156,6 +156,26 @@ fn an_order_that_is_added_later_gets_shards_of_its_own() {
         host.send_many("a", 40).await;
         assert_eq!((host.events("").await.len(), host.shards(4).len()), (40, 12));
     });
+}
+
+#[test]
+fn an_added_order_holds_with_no_cron_though_the_edge_was_sent_back_to_the_old_shards() {
+    for (shards, order) in [(4, "/customer"), (1, "arrival")] {
+        with_shards(4, json!({}), async |host| {
+            host.send_many("b", 10).await;
+            host.sleep(MINUTE).await;
+            host.settings.replace(settings(shards, json!({ "order": order })));
+            host.new_isolate();
+            host.send_many("b", 20).await;
+            host.sleep(MINUTE).await;
+            host.restart_ledgers();
+
+            host.react(|event| if event["id"] == "a0" { TakeIn(5000) } else { Take });
+            host.send_many("a", 20).await;
+            host.sleep(MINUTE).await;
+            assert_eq!(taken_of(&host, "a"), numbered("a", 20), "{order}");
+        });
+    }
 }
 
 #[test]

@@ -124,9 +124,7 @@ async fn remove_and_add_order(story: &Story) {
     deploy(story, without).await;
     host.sleep(host.below(5 * MINUTE)).await;
     deploy(story, story.plan.settings(|_| 0)).await;
-    // An edge that was sent back to the old shards stays until a cron, which a storm may spoil.
-    host.new_isolate();
-    story.unordered.borrow_mut().push(since..=host.now() + LAG);
+    story.unordered.borrow_mut().push(since..=host.now());
     story.count("orders added", 1);
 }
 

@@ -125,7 +125,7 @@ impl Plan {
             "ordered": { "service": "APP", "order": "/customer", "retry": retry() },
             "few": { "workflow": "FLOW", "where": customers() },
         });
-        // An order that is added to shards holds only a while later, so the operator does that apart.
+        // An order that is added to shards holds only once they have the deploy. The operator notes when.
         let ordered = if self.shards.is_some() { "" } else { "ordered" };
         // A workflow that passes from one destination to another does not run an event again.
         let few = if to["all"]["workflow"].is_null() { "few" } else { "" };
