@@ -130,7 +130,8 @@ pub struct GetOwing {
     pub heir: Generation,
 }
 
-/// By destination.
+/// By destination. Each with waiting events is there even if they hold nothing up, since a deploy may
+/// change that, and an heir stops asking once this is empty.
 pub type AllOwing = Rc<BTreeMap<String, Owing>>;
 
 /// What a predecessor has yet to hand to one destination.
@@ -142,6 +143,12 @@ pub struct Owing {
     pub tenants: BTreeSet<String>,
     /// Hashes of the ordering keys, the `latest` values and the objects of the other events.
     pub ties: BTreeSet<i64>,
+}
+
+impl Owing {
+    pub fn everything() -> Self {
+        Self { is_everything: true, ..Self::default() }
+    }
 }
 
 /// A page of events, for merging with those of other shards.

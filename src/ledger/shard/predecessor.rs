@@ -85,9 +85,15 @@ impl Debts {
         if context.unsaved().save_at.is_some() {
             context.save()?;
         }
+        let (source, cursors) = (context.source()?, context.cursors());
         let mut all = BTreeMap::new();
-        for to in &context.source()?.destinations {
-            all.extend(owing_at(context, to)?.map(|owing| (to.name.clone(), owing)));
+        for (name, cursor) in cursors.destinations.iter().filter(|(_, it)| it.counts.waiting > 0) {
+            let owing = match source.destination(name) {
+                Some(to) => owing_at(context, to, cursor)?,
+                // A deploy may bring the destination back, and reach the heir first.
+                None => Owing::everything(),
+            };
+            all.insert(name.clone(), owing);
         }
         let all = AllOwing::new(all);
         self.0.replace(Some((now, all.clone())));
@@ -95,21 +101,20 @@ impl Debts {
     }
 }
 
-fn owing_at(context: &Context<impl LedgerHost>, to: &Destination) -> Result<Option<Owing>> {
-    let everything = Some(Owing { is_everything: true, ..Owing::default() });
-    let cursors = context.cursors();
-    let Some(cursor) = cursors.destinations.get(&to.name).filter(|it| it.counts.waiting > 0) else {
-        return Ok(None);
-    };
+fn owing_at(
+    context: &Context<impl LedgerHost>,
+    to: &Destination,
+    cursor: &DestinationCursor,
+) -> Result<Owing> {
     if to.is_limited() && is_busy(context, to, cursor) {
-        return Ok(everything);
+        return Ok(Owing::everything());
     }
     if !to.has_related_events() {
-        return Ok(None);
+        return Ok(Owing::default());
     }
     let may_hide_some = context.migration.get().is_some_and(|it| it.may_hide(0, false));
     if may_hide_some || cursor.tenants.len() > MOST_TENANTS {
-        return Ok(everything);
+        return Ok(Owing::everything());
     }
     let mut owing = Owing::default();
     for (tenant, own) in cursor.tenants.iter().filter(|(_, it)| it.waiting > 0) {
@@ -128,10 +133,10 @@ fn owing_at(context: &Context<impl LedgerHost>, to: &Destination) -> Result<Opti
                 }
             }
             (None, Some(tenant)) => _ = owing.tenants.insert(tenant.into()),
-            (None, None) => return Ok(everything),
+            (None, None) => return Ok(Owing::everything()),
         }
     }
-    Ok(Some(owing))
+    Ok(owing)
 }
 
 /// Whether first tries are waiting for nothing but the destination's limits.

@@ -10,7 +10,7 @@ pub struct ShardState {
     pub place: Place,
     /// By predecessor, once that has answered a lookup.
     pub ends: BTreeMap<String, LedgerEnd>,
-    /// The predecessors that have nothing left to hand on before this shard does.
+    /// The predecessors that have nothing left to hand on.
     pub drained: BTreeSet<String>,
     /// Set once it admits no more.
     pub moved_to: Option<Generation>,

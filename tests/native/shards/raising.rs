@@ -1,5 +1,5 @@
 use super::{change, ids, numbered, problems, result, settings, sorted, with_shards};
-use crate::world::{BACKEND, Host, MINUTE, Reaction::*};
+use crate::world::{BACKEND, Host, MINUTE, Reaction::*, run};
 use hooksill_worker::host::{DAY, HOUR, Runtime};
 use serde_json::{Value, json};
 
@@ -174,6 +174,32 @@ fn an_added_order_holds_with_no_cron_though_the_edge_was_sent_back_to_the_old_sh
             host.send_many("a", 20).await;
             host.sleep(MINUTE).await;
             assert_eq!(taken_of(&host, "a"), numbered("a", 20), "{order}");
+        });
+    }
+}
+
+#[test]
+fn an_old_backlog_goes_first_though_its_destination_or_its_order_was_gone_for_a_while() {
+    let ordered = json!({ "forward": BACKEND, "order": "/customer" });
+    let both = json!({ "late": ordered, "other": ordered });
+    let without_order = json!({ "late": { "forward": BACKEND }, "other": ordered });
+    for meanwhile in [json!({ "other": ordered }), without_order] {
+        run(1, json!({ "sender": "usher", "to": both }), async |host| {
+            host.admin("POST /pause?destination=late").await;
+            host.send_many("a", 3).await;
+            change(&host, "to", meanwhile.clone()).await;
+            change(&host, "shards", 2.into()).await;
+            host.send("a3").await;
+            change(&host, "to", both.clone()).await;
+            host.send("a4").await;
+
+            host.react(|event| if event["id"] == "a0" { TakeIn(5000) } else { Take });
+            host.admin("POST /resume?destination=late").await;
+            host.sleep(5 * MINUTE).await;
+            // That one came while there was no order.
+            let mut taken = host.taken("late");
+            taken.retain(|id| id != "a3");
+            assert_eq!(taken, ["a0", "a1", "a2", "a4"], "{meanwhile}");
         });
     }
 }
