@@ -33,8 +33,7 @@ use health::Watch;
 use operate::{audit, errors, inspect, pause, tenants};
 use refused::Rechecker;
 use shard::{
-    Lookups,
-    member::{self, HeirSearch},
+    HeirSearch, Lookups, member,
     predecessor::{self, Debts},
     root,
 };
@@ -190,7 +189,7 @@ impl<H: LedgerHost> Ledger<H> {
 
     async fn admit(&self, incoming: Rc<NewEvents>, body: &[u8]) -> Result<Admitted, LedgerError> {
         let context = &self.context;
-        self.heir_search.run_if_due(context).await?;
+        self.heir_search.run_if_needed(context).await?;
         admit::check_not_moved(context)?;
         let earlier = self.lookups.ask(context, &incoming).await?;
         let admit = || admit::admit(context, &incoming, body, &earlier);

@@ -130,8 +130,7 @@ pub struct GetOwing {
     pub heir: Generation,
 }
 
-/// By destination. Each with waiting events is there even if they hold nothing up, since a deploy may
-/// change that, and an heir stops asking once this is empty.
+/// For each destination that has waiting events.
 pub type AllOwing = Rc<BTreeMap<String, Owing>>;
 
 /// What a predecessor has yet to hand to one destination.
@@ -143,11 +142,17 @@ pub struct Owing {
     pub tenants: BTreeSet<String>,
     /// Hashes of the ordering keys, the `latest` values and the objects of the other events.
     pub ties: BTreeSet<i64>,
+    /// Its settings tie no events at that destination, or lack it. An heir's may be newer.
+    pub are_ties_unknown: bool,
 }
 
 impl Owing {
     pub fn everything() -> Self {
         Self { is_everything: true, ..Self::default() }
+    }
+
+    pub fn unknown_ties() -> Self {
+        Self { are_ties_unknown: true, ..Self::default() }
     }
 }
 

@@ -4,7 +4,7 @@ use crate::{
     host::{Fault, LedgerHost, MINUTE, Result, SECOND, Sql},
     ledger::{
         state::{Context, TryLock},
-        store::{hash, log::LogRow, versions},
+        store::{hash, log::LogRow, shard::ShardState, versions},
     },
     protocol::{self, AllOwing, GetOwing, Owing},
 };
@@ -12,7 +12,7 @@ use futures_util::future::join_all;
 use hooksill_config::{Destination, Source};
 use std::{
     cell::{Cell, RefCell},
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
 };
 
 const PATIENCE_MS: u64 = 10_000;
@@ -38,15 +38,20 @@ pub struct Inherited {
 #[derive(Default)]
 pub struct Ahead<'a> {
     destination: &'a str,
+    has_related_events: bool,
     is_unknown: bool,
     answers: Vec<AllOwing>,
 }
 
 impl Inherited {
     pub fn ahead<'a>(&self, context: &Context<impl LedgerHost>, to: &'a Destination) -> Ahead<'a> {
-        let mut ahead = Ahead { destination: &to.name, ..Ahead::default() };
+        let mut ahead = Ahead {
+            destination: &to.name,
+            has_related_events: to.has_related_events(),
+            ..Ahead::default()
+        };
         let state = context.state();
-        for ledger in state.shard.iter().filter(|_| must_wait(to)).flat_map(|it| it.undrained()) {
+        for ledger in state.shard.iter().flat_map(|shard| awaited(shard, to)) {
             match self.owing.borrow().get(ledger) {
                 Some(answer) => ahead.answers.push(answer.clone()),
                 None => ahead.is_unknown = true,
@@ -57,19 +62,20 @@ impl Inherited {
 
     /// When to ask the predecessors again, if any event may be waiting for them.
     pub fn due_at(&self, context: &Context<impl LedgerHost>, source: &Source) -> Option<i64> {
-        context.state().shard.as_ref()?.undrained().next()?;
-        let cursors = context.cursors();
+        let (state, cursors) = (context.state(), context.cursors());
+        let shard = state.shard.as_ref()?;
         let may_be_held = |to: &Destination| {
             let is_owed =
                 cursors.destinations.get(&to.name).is_some_and(|it| it.counts.waiting > 0);
-            is_owed && must_wait(to) && !context.is_paused(&to.name)
+            is_owed && awaited(shard, to).next().is_some() && !context.is_paused(&to.name)
         };
         source.destinations.iter().any(may_be_held).then(|| self.next_at.get())
     }
 
     /// A replay reaches the predecessors first, so they may owe events again.
     pub fn forget(&self, context: &Context<impl LedgerHost>) -> Result<()> {
-        context.change_state(|state| state.shard.iter_mut().for_each(|it| it.drained.clear()))?;
+        context
+            .change_state(|state| state.shard.iter_mut().for_each(|it| it.still_owed.clear()))?;
         self.owing.take();
         self.first_asked_at.take();
         self.next_at.take();
@@ -105,18 +111,20 @@ impl Inherited {
                 None => context.log_fault("shards", &Fault(format!("`{ledger}` did not answer"))),
             }
         };
-        join_all(shard.undrained().map(ask)).await;
+        let destinations = context.source()?.destinations.iter();
+        let ledgers = BTreeSet::from_iter(destinations.flat_map(|to| awaited(shard, to)));
+        join_all(ledgers.into_iter().map(ask)).await;
 
         let now = host.now();
         let since = self.first_asked_at.get().unwrap_or(now);
         self.first_asked_at.set(Some(since));
         self.next_at.set(now + wait_after(now - since).max(GAP_MS * shard.place.calls_per_round()));
         let owing = self.owing.borrow();
-        let drained =
-            owing.iter().filter(|(_, it)| it.is_empty()).map(|(ledger, _)| ledger.clone());
+        let still_owed =
+            owing.iter().map(|(ledger, it)| (ledger.clone(), it.keys().cloned().collect()));
         context.change_state(|state| {
             if let Some(shard) = &mut state.shard {
-                shard.drained.extend(drained);
+                shard.still_owed.extend(still_owed);
             }
         })
     }
@@ -124,7 +132,8 @@ impl Inherited {
 
 impl Ahead<'_> {
     pub fn holds_all(&self) -> bool {
-        self.is_unknown || self.owing().any(|owing| owing.is_everything)
+        let may_be_tied = |owing: &Owing| owing.are_ties_unknown && self.has_related_events;
+        self.is_unknown || self.owing().any(|owing| owing.is_everything || may_be_tied(owing))
     }
 
     pub fn holds_tenant(&self, tenant: &str) -> bool {
@@ -170,6 +179,8 @@ pub fn wait_after(waited: i64) -> i64 {
     (waited / WAIT_PARTS).clamp(SHORTEST_WAIT, LONGEST_WAIT)
 }
 
-fn must_wait(to: &Destination) -> bool {
-    to.has_related_events() || to.is_limited()
+/// The predecessors whose events may have to reach a destination first.
+fn awaited<'a>(shard: &'a ShardState, to: &Destination) -> impl Iterator<Item = &'a String> {
+    let must_wait = to.has_related_events() || to.is_limited();
+    shard.may_owe(&to.name).filter(move |_| must_wait)
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     event::sequence::start_of,
-    host::{Fault, LedgerHost, Result, SECOND},
+    host::{Fault, LedgerHost, Result},
     ledger::{
         state::Context,
         store::{meta::PausedTenants, nonces, shard::ShardState},
@@ -10,11 +10,8 @@ use crate::{
     protocol::{self, Join, LedgerError, Membership},
 };
 use hooksill_config::Generation;
-use std::cell::Cell;
 
 const PATIENCE_MS: u64 = 5000;
-/// The root names no heir until the deploy has reached it.
-const ASK_AGAIN_AFTER: i64 = SECOND;
 
 /// Whether it is a shard that the root has not taken in. Such a ledger does nothing.
 pub fn is_outsider(context: &Context<impl LedgerHost>) -> bool {
@@ -40,12 +37,14 @@ pub async fn join(context: &Context<impl LedgerHost>) -> Result<(), LedgerError>
         state.paused = pauses.of_source;
         state.paused_with_source = pauses.with_source;
         state.paused_tenants = PausedTenants(pauses.tenants);
-        state.shard = Some(ShardState { place, moved_to, ends: [].into(), drained: [].into() });
+        state.shard = Some(ShardState { place, moved_to, ends: [].into(), still_owed: [].into() });
     })?)
 }
 
 /// `None` if this is no shard.
-async fn ask_root(context: &Context<impl LedgerHost>) -> Result<Option<Membership>, LedgerError> {
+pub async fn ask_root(
+    context: &Context<impl LedgerHost>,
+) -> Result<Option<Membership>, LedgerError> {
     let host = &context.host;
     let (Some(name), Some(ledger)) = (&context.settings()?.shard, context.state().source.clone())
     else {
@@ -54,32 +53,6 @@ async fn ask_root(context: &Context<impl LedgerHost>) -> Result<Option<Membershi
     let asked = host.within(PATIENCE_MS, protocol::ask(host, &name.root, Join(ledger), None)).await;
     let late = || Fault("the source's first ledger did not answer".into());
     Ok(Some(*asked.ok_or_else(late)??))
-}
-
-/// When a shard that no longer suits its settings may next ask the root for its heir.
-#[derive(Default)]
-pub struct HeirSearch(Cell<i64>);
-
-impl HeirSearch {
-    /// An edge may go on calling such a shard, and so never call the root. An order that a deploy
-    /// has added would then not hold until the next cron.
-    pub async fn run_if_due(&self, context: &Context<impl LedgerHost>) -> Result<(), LedgerError> {
-        if !needs_heir(context) || context.host.now() < self.0.get() {
-            return Ok(());
-        }
-        match Box::pin(ask_root(context)).await?.and_then(|membership| membership.moved_to) {
-            Some(heir) => give_way_to(context, heir)?,
-            None => self.0.set(context.host.now() + ASK_AGAIN_AFTER),
-        }
-        Ok(())
-    }
-}
-
-fn needs_heir(context: &Context<impl LedgerHost>) -> bool {
-    let state = context.state();
-    let Some(shard) = state.shard.as_ref().filter(|it| it.moved_to.is_none()) else { return false };
-    let plan = &shard.place.generation.plan;
-    context.source().is_ok_and(|source| !plan.suits(source.shards.as_ref().map(|it| &it.plan)))
 }
 
 /// From now on it admits nothing. A root has done that before any shard could join.

@@ -90,8 +90,7 @@ impl Debts {
         for (name, cursor) in cursors.destinations.iter().filter(|(_, it)| it.counts.waiting > 0) {
             let owing = match source.destination(name) {
                 Some(to) => owing_at(context, to, cursor)?,
-                // A deploy may bring the destination back, and reach the heir first.
-                None => Owing::everything(),
+                None => Owing::unknown_ties(),
             };
             all.insert(name.clone(), owing);
         }
@@ -110,7 +109,7 @@ fn owing_at(
         return Ok(Owing::everything());
     }
     if !to.has_related_events() {
-        return Ok(Owing::default());
+        return Ok(Owing::unknown_ties());
     }
     let may_hide_some = context.migration.get().is_some_and(|it| it.may_hide(0, false));
     if may_hide_some || cursor.tenants.len() > MOST_TENANTS {

@@ -10,14 +10,17 @@ pub struct ShardState {
     pub place: Place,
     /// By predecessor, once that has answered a lookup.
     pub ends: BTreeMap<String, LedgerEnd>,
-    /// The predecessors that have nothing left to hand on.
-    pub drained: BTreeSet<String>,
+    /// By predecessor, once that has said so, the destinations that it has yet to hand events to.
+    pub still_owed: BTreeMap<String, BTreeSet<String>>,
     /// Set once it admits no more.
     pub moved_to: Option<Generation>,
 }
 
 impl ShardState {
-    pub fn undrained(&self) -> impl Iterator<Item = &String> {
-        self.place.predecessors.iter().filter(|ledger| !self.drained.contains(*ledger))
+    /// The predecessors that may have events waiting for a destination.
+    pub fn may_owe(&self, destination: &str) -> impl Iterator<Item = &String> {
+        self.place.predecessors.iter().filter(move |ledger| {
+            self.still_owed.get(*ledger).is_none_or(|owed| owed.contains(destination))
+        })
     }
 }

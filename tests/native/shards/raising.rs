@@ -1,5 +1,6 @@
 use super::{change, ids, numbered, problems, result, settings, sorted, with_shards};
 use crate::world::{BACKEND, Host, MINUTE, Reaction::*, run};
+use futures_util::future::join_all;
 use hooksill_worker::host::{DAY, HOUR, Runtime};
 use serde_json::{Value, json};
 
@@ -185,23 +186,69 @@ fn an_old_backlog_goes_first_though_its_destination_or_its_order_was_gone_for_a_
     let without_order = json!({ "late": { "forward": BACKEND }, "other": ordered });
     for meanwhile in [json!({ "other": ordered }), without_order] {
         run(1, json!({ "sender": "usher", "to": both }), async |host| {
-            host.admin("POST /pause?destination=late").await;
+            let is_first_late = |it: &Value| it["id"] == "a0" && it["destination"] == "late";
+            host.react(move |event| if is_first_late(event) { Answer(500) } else { Take });
             host.send_many("a", 3).await;
             change(&host, "to", meanwhile.clone()).await;
             change(&host, "shards", 2.into()).await;
             host.send("a3").await;
-            change(&host, "to", both.clone()).await;
-            host.send("a4").await;
+            host.sleep(1000).await;
 
-            host.react(|event| if event["id"] == "a0" { TakeIn(5000) } else { Take });
-            host.admin("POST /resume?destination=late").await;
-            host.sleep(5 * MINUTE).await;
+            // The deploy that restores it reaches the old ledger last.
+            host.settings.borrow_mut()["to"] = both.clone();
+            host.new_isolate();
+            host.shards(2).iter().for_each(Host::restart_ledger);
+            host.send("a4").await;
+            host.sleep(MINUTE).await;
+            host.restart_ledger();
+            host.react(|_| Take);
+            host.cron().await;
+            host.sleep(HOUR as u64).await;
             // That one came while there was no order.
             let mut taken = host.taken("late");
             taken.retain(|id| id != "a3");
             assert_eq!(taken, ["a0", "a1", "a2", "a4"], "{meanwhile}");
         });
     }
+}
+
+#[test]
+fn an_old_ledger_that_is_down_holds_only_the_destinations_that_it_owes() {
+    let to = json!({ "late": { "forward": BACKEND }, "other": { "forward": BACKEND, "order": "/customer" } });
+    run(1, json!({ "sender": "usher", "to": to }), async |host| {
+        host.admin("POST /pause?destination=late").await;
+        host.send("a0").await;
+        change(&host, "shards", 2.into()).await;
+        host.send("a1").await;
+        host.sleep(MINUTE).await;
+        host.react(|_| Answer(500));
+        host.send("a2").await;
+        host.sleep(1000).await;
+        host.is_down.set(true);
+        host.shards(2).iter().for_each(Host::restart_ledger);
+        host.react(|_| Take);
+        host.sleep(5 * MINUTE).await;
+        assert_eq!(host.taken("other"), numbered("a", 3));
+    });
+}
+
+#[test]
+fn shards_that_no_longer_suit_seldom_ask_the_root_and_refuse_while_it_is_down() {
+    with_shards(4, json!({}), async |host| {
+        host.send_many("b", 20).await;
+        host.sleep(MINUTE).await;
+        host.settings.borrow_mut()["order"] = "/customer".into();
+        host.shards(4).iter().for_each(Host::restart_ledger);
+        let send = async |id: String| result(&host, &id, json!({})).await;
+        let send_all = |letter| join_all(numbered(letter, 100).into_iter().map(send));
+
+        let before = host.calls.get();
+        assert_eq!(send_all("c").await, ["accepted"; 100]);
+        assert!(host.calls.get() - before < 10);
+        host.sleep(2000).await;
+        host.is_down.set(true);
+        assert_eq!(send_all("d").await, ["503"; 100]);
+    });
 }
 
 #[test]

@@ -114,7 +114,7 @@ async fn deploy(story: &Story, settings: serde_json::Value) {
     story.count("deploys", 1);
 }
 
-/// Without its ordered destination, a source has its shards chosen by id for a while.
+/// Without its ordered destination, a source with no tenants has its shards chosen by id for a while.
 async fn remove_and_add_order(story: &Story) {
     let (host, since) = (&story.host, story.host.now());
     let mut without = story.plan.settings(|_| 0);
@@ -124,7 +124,9 @@ async fn remove_and_add_order(story: &Story) {
     deploy(story, without).await;
     host.sleep(host.below(5 * MINUTE)).await;
     deploy(story, story.plan.settings(|_| 0)).await;
-    story.unordered.borrow_mut().push(since..=host.now());
+    if story.plan.tenants.len() == 1 {
+        story.unordered.borrow_mut().push(since..=host.now());
+    }
     story.count("orders added", 1);
 }
 
