@@ -370,6 +370,21 @@ fn the_operators_recheck_does_not_race_the_ledgers_own() {
 }
 
 #[test]
+fn in_kv_mode_a_queue_that_hangs_holds_up_no_later_recheck() {
+    with(json!({ "dedupe": "kv" }), async |host| {
+        mistake(&host, "");
+        refused(&host, "a", 3, 401).await;
+        mend(&host);
+        for faults in [&[(Call::Queue, HangBefore)][..], &[]] {
+            host.always(faults);
+            host.cron().await;
+            host.sleep(MINUTE).await;
+        }
+        assert_eq!(host.taken("default"), ids("a", 3));
+    });
+}
+
+#[test]
 fn no_tenant_and_no_made_up_name_takes_anothers_room() {
     with(json!({ "tenants": true }), async |host| {
         let kept = |tenant: &str| host.count(&format!("refused WHERE tenant GLOB '{tenant}'"));

@@ -87,10 +87,10 @@ impl<H: LedgerHost> Attempt<'_, H> {
         let events = incoming.events.len();
         if source.dedupe == Dedupe::Kv {
             let (generations, bodies) = (&Default::default(), &host.hold(bodies));
-            let stored = match Store(Router { host, generations, source, tenant, bodies })
-                .put(incoming)
-                .await
-            {
+            let store = Store(Router { host, generations, source, tenant, bodies });
+            // A queue that hangs would otherwise hold up every later run.
+            let put = host.within(source.budget_ms, store.put(incoming)).await;
+            let stored = match put.ok_or_else(|| Fault("the queue did not answer".into()))? {
                 Ok(stored) => stored,
                 Err(Refusal::MessageTooLarge) => return Ok(Verdict::Refused),
                 Err(refusal) => return Err(Fault(refusal.reason()).into()),
