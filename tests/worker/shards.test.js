@@ -90,6 +90,29 @@ test("a raise with a backlog admits no racing copy, and keeps each key's order",
   assert.deepEqual(events.map(({ id }) => id).toReversed(), idsTo(90));
 });
 
+test("an order that comes back holds at once, with no cron", async (t) => {
+  const [backend, persist] = [await startBackend(t), scratch()];
+  const unordered = { sender: "usher", shards: 4, forward: backend.url };
+  const ordered = { ...unordered, order: "/customer" };
+  const sendMany = (worker, letter) => {
+    const one = (_, at) => standard({ id: `${letter}${at}`, body: '{"customer":"a"}' });
+    const deliveries = Array.from({ length: 40 }, one);
+    return Promise.all(deliveries.map((delivery) => worker.send("shop", delivery)));
+  };
+  for (const [letter, settings] of Object.entries({ a: ordered, b: unordered })) {
+    const { worker, admin } = await start(t, settings, { persist });
+    await admin("POST /pause");
+    await sendMany(worker, letter);
+    await worker.stop();
+  }
+  const worker = await startWorker(t, { shop: ordered }, { vars: VARS, kv: false, persist });
+  assert.deepEqual(await sendMany(worker, "c"), Array(40).fill("200 accepted"));
+  const { events } = await adminOf(worker, "shop")("GET /events?limit=200");
+  const latest = events.filter(({ id }) => id.startsWith("c"));
+  const shards = new Set(latest.map(({ sequence }) => Math.floor(sequence / 2 ** 40)));
+  assert.deepEqual([latest.length, shards.size], [40, 1]);
+});
+
 test("a shard with a high number serves a large body, and takes its receipt", async (t) => {
   const { worker, admin } = await start(t, { shards: 64 });
   const body = "x".repeat(2_500_000);
