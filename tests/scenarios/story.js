@@ -28,6 +28,8 @@ export class Story {
       tenant: tenants[number % tenants.length],
       type: this.dice.pick(KINDS),
       customer: this.dice.pick(["a", "b", "c"]),
+      // Not left to the dice, so that every run with a feed has some.
+      isOnlyInFeed: plan.hasFeed && number % 8 === 5,
       accepted: 0,
     }));
   }
@@ -74,8 +76,7 @@ export class Story {
     const created_at = new Date(event.createdAt).toISOString();
     event.json = JSON.stringify({ id, message_id: id, type, customer, created_at });
     if (this.plan.hasFeed) this.feed.push(event);
-    // Only the feed has these.
-    if (this.plan.hasFeed && this.dice.below(10) === 0) return;
+    if (event.isOnlyInFeed) return;
     for (let tries = 0; tries < TRIES; tries++) {
       const copies = Array.from({ length: this.dice.below(10) === 0 ? 3 : 1 });
       if ((await Promise.all(copies.map(() => this.attempt(event)))).includes(true)) return;
