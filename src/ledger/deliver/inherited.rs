@@ -35,21 +35,15 @@ pub struct Inherited {
 }
 
 /// What must reach one destination first.
-#[derive(Default)]
 pub struct Ahead<'a> {
-    destination: &'a str,
-    has_related_events: bool,
+    to: &'a Destination,
     is_unknown: bool,
     answers: Vec<AllOwing>,
 }
 
 impl Inherited {
     pub fn ahead<'a>(&self, context: &Context<impl LedgerHost>, to: &'a Destination) -> Ahead<'a> {
-        let mut ahead = Ahead {
-            destination: &to.name,
-            has_related_events: to.has_related_events(),
-            ..Ahead::default()
-        };
+        let mut ahead = Ahead { to, is_unknown: false, answers: Vec::new() };
         let state = context.state();
         for ledger in state.shard.iter().flat_map(|shard| awaited(shard, to)) {
             match self.owing.borrow().get(ledger) {
@@ -132,7 +126,7 @@ impl Inherited {
 
 impl Ahead<'_> {
     pub fn holds_all(&self) -> bool {
-        let may_be_tied = |owing: &Owing| owing.are_ties_unknown && self.has_related_events;
+        let may_be_tied = |owing: &Owing| owing.are_ties_unknown && self.to.has_related_events();
         self.is_unknown || self.owing().any(|owing| owing.is_everything || may_be_tied(owing))
     }
 
@@ -140,22 +134,16 @@ impl Ahead<'_> {
         self.owing().any(|owing| owing.tenants.contains(tenant))
     }
 
-    pub fn holds(
-        &self,
-        sql: &impl Sql,
-        to: &Destination,
-        row: &LogRow,
-        ordering_key: Option<i64>,
-    ) -> Result<bool> {
+    pub fn holds(&self, sql: &impl Sql, row: &LogRow, ordering_key: Option<i64>) -> Result<bool> {
         if self.owing().all(|owing| owing.ties.is_empty()) {
             return Ok(false);
         }
-        let ties = ties_of(sql, to, row, ordering_key)?;
+        let ties = ties_of(sql, self.to, row, ordering_key)?;
         Ok(self.owing().any(|owing| ties.iter().any(|tie| owing.ties.contains(tie))))
     }
 
     fn owing(&self) -> impl Iterator<Item = &Owing> {
-        self.answers.iter().filter_map(|answer| answer.get(self.destination))
+        self.answers.iter().filter_map(|answer| answer.get(&self.to.name))
     }
 }
 

@@ -92,7 +92,7 @@ impl<H: LedgerHost> Sieve<'_, H> {
         let mut tied = Vec::new();
         for row in rows {
             let key = keys.get(&row.event.sequence).copied().flatten();
-            tied.extend(self.ahead.holds(host, self.to, row, key)?.then_some(row.event.sequence));
+            tied.extend(self.ahead.holds(host, row, key)?.then_some(row.event.sequence));
         }
         if tied.is_empty() {
             return Ok(false);
