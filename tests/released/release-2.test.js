@@ -17,7 +17,9 @@ async function untilNoneWait(admin) {
 
 for (const [source, replies] of Object.entries(RECORDING.replies)) {
   test(`${source}: the admin API shows all that release 2 showed`, async (t) => {
-    const { admin } = await openRecording(t, 2);
+    const { admin, alerts } = await openRecording(t, 2);
+    // As when it was recorded. A queued alert that got through would clear `alertError`.
+    alerts.answer = () => 500;
     // This waits for the migration, without which the hourly volume is not whole.
     await admin[source]("GET /export");
     delete replies["/"].version;
